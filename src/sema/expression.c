@@ -302,7 +302,11 @@ Term *resolve_loop_control(Scope *scope, Expr *control, bool own_variable) {
       index->type = default_type(scope, TYPE_INTEGER);
     }
   }
-  term->symbol = resolve(scope, variable)->symbol;
+  const Term *index = resolve(scope, variable);
+  term->symbol = index->symbol;
+  if ((scope->is_device || scope->may_be_offloaded) && !scope->is_loaded && !(is_variable(index) && !index->rank))
+    error_at(term_location(index), "'%s' is not a scalar variable that is known here, so it cannot count a loop",
+             term_text(index));
   FOR_EACH(item, control->items) {
     bool nested = own_variable && item->kind == EXPR_IMPLIED_DO;
     PUSH(term->operands,

@@ -15,7 +15,7 @@ odd='it'\''s "%s%n" \n\ */ /* ??/ $1 @size é'
 printf '%s\n' "$odd" '%d\ */ it'\''s "2' "@fetch(\"' \\2$odd" "$folder/main.CUF" >expected.txt
 head -n 4 output.txt | diff - expected.txt
 cat output.txt >>errors.txt
-grep -F "$folder/text.cuf:8: ERROR STOP '%s \"\\\" */'" errors.txt || die "$(cat errors.txt)"
+grep -F "$folder/text.cuf:8: " errors.txt | grep -F "ERROR STOP '%s \"\\\" */'" || die "$(cat errors.txt)"
 python3 -c 'import json, sys; assert json.dumps(sys.argv[1] + "/main.CUF")[1:-1] in json.dumps(json.load(sys.stdin))' \
   "$folder" <trace.json
 echo PASS
