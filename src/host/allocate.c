@@ -128,6 +128,7 @@ static Term *allocated_object(Term *item) { return item->kind == TERM_SUBSCRIPT 
 static bool concerns_device(const Stmt *statement) {
   const Term *source = specifier_of(statement, "source");
   bool found = specifier_of(statement, "pinned") || specifier_of(statement, "align") ||
+               specifier_of(statement, "stream") ||
                (source && (is_device_object(source) || copies_deeply(source->type, SPACE_HOST)));
   FOR_EACH(item, statement->exprs) {
     if (!is_designator(item->term)) return false;
@@ -190,8 +191,16 @@ static void release_target(const Term *object) {
 
 // As cudaFree takes a null pointer, so DEALLOCATE with no STAT= passes over device data that is not allocated.
 void spare_unallocated(const Stmt *statement) {
+  const Term *stream = specifier_of(statement, "stream");
   FOR_EACH(item, statement->exprs) release_target(item->term);
-  FOR_EACH(item, statement->exprs) work->replaces |= !statement->specifiers.count && is_device_allocatable(item->term);
+  if (stream) {
+    // Freeing waits for every stream.
+    Span span = stream->source->span;
+    while (span.statement->text[span.begin] != ',') span.begin--;
+    blank_out(span);
+  }
+  FOR_EACH(item, statement->exprs)
+    work->replaces |= statement->specifiers.count == (stream != NULL) && is_device_allocatable(item->term);
   FOR_EACH(item, statement->exprs) {
     const char *object = text_of(item->term);
     if (work->replaces)
@@ -206,6 +215,8 @@ void rewrite_allocate(Stmt *statement) {
   if (!concerns_device(statement)) return;
   work->replaces = true;
   Term *given = specifier_of(statement, "source") ? specifier_of(statement, "source") : specifier_of(statement, "mold");
+  if (given) prepare_for_runtime(given);
+  if (specifier_of(statement, "source")) build_apart(given);
   const char *model = !given ? NULL
                       : (is_designator(given) && !calls_procedure(given)) || given->kind == TERM_LITERAL
                           ? text_of(given)

@@ -70,6 +70,10 @@ void copy_to_temporary(Term *value) {
   splice(value->source->span, "%s", copy);
 }
 
+void build_apart(Term *value) {
+  if (!work->repeated && *components_sent_home("", value)) copy_to_temporary(value);
+}
+
 static bool reallocates(const Term *left, const Term *right) {
   const Symbol *whole = whole_symbol(left);
   return whole && has(whole, ATTR(ALLOCATABLE)) && host_options.reallocate_on_assignment &&
@@ -90,6 +94,7 @@ static void read_right_side(const Term *left, Term *right) {
 // The host compiler does the assignment.
 static void assign_on_host(Term *left, Term *right) {
   read_right_side(left, right);
+  if (left->rank || left->type.polymorphic) build_apart(right);
   if (term_space(left) != SPACE_HOST && calls_procedure(right)) settle(right);
   use_in_place(left);
   if (is_whole_managed(left) || is_whole_managed(right)) before("call @wait(%s)", call_site());
@@ -143,6 +148,8 @@ static void copy(Term *left, Term *right, Term *source) {
   source ? name_object(source) : read_value(right);
   if (!source && calls_procedure(right)) settle(right);
   name_object(left);
+  prepare_for_runtime(left);
+  prepare_for_runtime(source ? source : right);
   const char *value = source ? text_of(source) : converted(text_of(right), right->type, left->type);
   if (reallocates(left, right) && (right->rank || !left->rank)) {
     // Subscripts are evaluated once, and while the variable still has its old shape.

@@ -29,6 +29,7 @@ static void pass_packed(Term *actual, const Symbol *dummy, Type type, int rank) 
   if (is_part_array(actual))
     error_at(term_location(actual), "'%s' is a part of a complex array, which cannot be passed here: copy it first",
              term_text(actual));
+  prepare_for_runtime(actual);
   Attributes intent = dummy ? dummy->attributes & (ATTR(INTENT_IN) | ATTR(INTENT_OUT)) : 0;
   bool is_read_only = intent == ATTR(INTENT_IN) || !is_variable(actual);
   const char *object = is_variable(actual) ? text_of(actual) : held(format("(%s)", text_of(actual)));
@@ -64,13 +65,6 @@ static bool needs_disguise(const Symbol *dummy, const Term *actual) {
     return false;
   return !same_type(disguised_type(dummy, actual), actual->type) ||
          (dummy->rank != actual->rank && dummy->form != FORM_ASSUMED_RANK);
-}
-
-// `d%x` of an array `d`, which gfortran copies even for an assumed-shape dummy.
-static bool is_part_of_elements(const Term *term) {
-  for (; term->kind != TERM_SYMBOL; term = operand(term, 0))
-    if (term->kind != TERM_SUBSCRIPT && operand(term, 0)->rank) return true;
-  return term->symbol->selector && is_designator(term->symbol->selector) && is_part_of_elements(term->symbol->selector);
 }
 
 // gfortran lets no element of such an array start a sequence.
@@ -110,6 +104,7 @@ static void pass_variable(const Term *call, Term *actual, Symbol *dummy, bool to
     return;
   }
   name_object(actual);
+  if (space != SPACE_HOST || (dummy && dummy->owner->is_library)) prepare_for_runtime(actual);
   if (dummy && has(dummy, ATTR(ALLOCATABLE)) && whole_symbol(actual) && symbol_space(dummy) == SPACE_HOST &&
       !dummy->owner->is_library && !is_device_space(space))
     after("%s", sent_home(place_of(actual)));
@@ -244,6 +239,7 @@ static void rewrite_c_f_pointer(Term *call) {
   read_value(address);
   name_object(pointer);
   read_value(shape);
+  if (shape && !shape->rank && shape->type.class == TYPE_INTEGER) splice(shape->source->span, "[%s]", text_of(shape));
   if (is_type_named(address->type, "c_devptr"))
     splice(address->source->span, "@transfer(%s, @c_null_ptr)", text_of(address));
   if (!whole_symbol(pointer) || !has(pointer->symbol, ATTR(ALLOCATABLE)) || term_space(pointer) == SPACE_HOST) return;
@@ -274,6 +270,9 @@ void rewrite_call(Term *call) {
       pass_argument(call, actual, dummy);
   }
   if (!object_is_passed) name_object(call->object);
+  FOR_EACH(actual, call->operands)
+    if (actual && is_library_routine(call, "c_associated") && is_type_named(actual->type, "c_devptr"))
+      splice(actual->source->span, "@transfer(%s, @c_null_ptr)", text_of(actual));
   if (is_library_routine(call, "c_loc") && is_variable(operand(call, 0)) && !has_target(operand(call, 0)))
     splice(call->source->span, "@transfer(@loc(%s), @c_null_ptr)", text_of(operand(call, 0)));
   redirect_generic_call(call, NULL);

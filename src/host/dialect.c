@@ -1,6 +1,8 @@
 // Host Fortran that nvfortran accepts and gfortran does not.
 #include "host/internal.h"
 
+#include <strings.h>
+
 static void mend_value_attribute(Scope *scope, const Stmt *statement, AttributeSpec attribute) {
   StringList dummies = {0};
   FOR_EACH(entity, statement->entities) {
@@ -136,6 +138,20 @@ static void mend_operator(Term *term) {
   }
 }
 
+// `a <> b`, and a BOZ constant as an operand.
+static void mend_operands(Term *term) {
+  Term *left = operand(term, 0);
+  Term *right = LAST(term->operands);
+  FOR_EACH(inner, term->operands) {
+    Type type = term->operand_type.class == TYPE_BOZ ? default_type(term->scope, TYPE_INTEGER) : term->operand_type;
+    if (inner->type.class == TYPE_BOZ && type.class == TYPE_INTEGER)
+      splice(inner->source->span, "%s", converted(text_of(inner), inner->type, type));
+  }
+  if (!equal(term->name, "/=")) return;
+  Span between = {term->source->span.statement, left->source->span.end, right->source->span.begin};
+  if (strstr(span_text(between), "<>")) splice(between, " /= ");
+}
+
 // `not(flag)` and `iand(a, b)` of logicals.
 static void mend_logical_function(Term *term) {
   const char *left = term->kind == TERM_BINARY ? format("(%s) ", text_of(operand(term, 0))) : "";
@@ -177,6 +193,7 @@ static void mend_arguments(const Term *call) {
 
 // Called once the operands have been rewritten.
 void mend_operation(Term *term) {
+  if (term->kind == TERM_BINARY && term->source->kind == EXPR_BINARY) mend_operands(term);
   if (term->kind == TERM_BINARY || term->kind == TERM_UNARY)
     term->source->kind == EXPR_APPLY ? mend_logical_function(term) : mend_operator(term);
   if (term->kind == TERM_ARRAY && term->type.class == TYPE_CHARACTER && !term->source->type) mend_lengths(term);
@@ -232,15 +249,37 @@ static void mend_locality(Stmt *loop) {
   }
 }
 
-// A `*` with no group after it is only an error if the statement is reached.
-static bool is_malformed_format(const Term *term) {
-  if (term->kind != TERM_LITERAL || term->type.class != TYPE_CHARACTER) return false;
-  char quote = 0;
-  for (const char *at = term->source->text; *at; at++) {
-    if (quote ? *at == quote : *at == '\'' || *at == '"') quote = (char)(quote ? 0 : *at);
-    if (!quote && *at == '*' && at[1 + strspn(at + 1, " ")] != '(') return true;
-  }
+// With its keyword.
+static Span whole_specifier(const Expr *item) {
+  Span span = item->span;
+  while (!strchr(",(", span.statement->text[span.begin - 1])) span.begin--;
+  return span;
+}
+
+static bool has_specifier(const Stmt *statement, const char *keyword) {
+  FOR_EACH(item, statement->specifiers)
+    if (equal(item->keyword, keyword)) return true;
   return false;
+}
+
+static void mend_open(const Stmt *statement) {
+  static const char *const older_names[][2] = {{"name", "file"}, {"type", "status"}, {"recordsize", "recl"}};
+  bool is_binary = false;
+  FOR_EACH(item, statement->specifiers) {
+    for (int i = 0; i < COUNT_OF(older_names); i++)
+      if (equal(item->keyword, older_names[i][0]))
+        splice(whole_specifier(item), "%s=%s", older_names[i][1], rendered(item->span));
+    if (item_index && !item->keyword && item->kind == EXPR_NAME && equal(item->text, "readonly"))
+      splice(item->span, "action='read'");
+    if (!equal(item->keyword, "form") || item->kind != EXPR_STRING || strcasecmp(item->text, "binary") != 0) continue;
+    splice(item->span, "'unformatted'%s", has_specifier(statement, "access") ? "" : ", access='stream'");
+    is_binary = true;
+  }
+  FOR_EACH(item, statement->specifiers) {
+    if (!is_binary || !equal(item->keyword, "access") || item->kind != EXPR_STRING) continue;
+    if (!strcasecmp(item->text, "sequential")) splice(item->span, "'stream'");
+    if (!strcasecmp(item->text, "append")) splice(item->span, "'stream', position='append'");
+  }
 }
 
 static void mend_specifiers(const Stmt *statement) {
@@ -248,18 +287,11 @@ static void mend_specifiers(const Stmt *statement) {
   FOR_EACH(item, statement->specifiers) {
     bool is_format = equal(item->keyword, "fmt") ||
                      (!item->keyword && (equal(statement->name, "print") || (transfers && item_index == 1)));
-    if (is_format && item->term && is_malformed_format(item->term)) {
-      const char *copy = new_variable("character(:), allocatable", 0);
-      before("%s = %s", copy, rendered(item->span));
-      splice(item->span, "%s", copy);
-    }
+    if (is_format && item->term) mend_format(item->term);
     if (is_format && transfers && !item->keyword && item->term && statement->specifiers.items[0]->keyword)
       splice(item->span, "fmt=%s", rendered(item->span));
-    if (!equal(item->keyword, "name") || !equal(statement->name, "open")) continue;
-    Span keyword = {item->span.statement, item->span.begin, item->span.begin};
-    while (!strchr(",(", keyword.statement->text[keyword.begin - 1])) keyword.begin--;
-    splice(keyword, "file=");
   }
+  if (equal(statement->name, "open")) mend_open(statement);
 }
 
 void mend_statement(Stmt *statement) {

@@ -56,6 +56,24 @@ const char *long_value(Term *term) {
 
 static bool is_subobject(const Term *term) { return term->kind >= TERM_COMPONENT && term->kind <= TERM_SUBSTRING; }
 
+// Asked for a C descriptor of `a%x`, gfortran 12 adds the offset of x to the address in a's own descriptor, for good.
+// It leaves `a(:)%x` alone.
+void prepare_for_runtime(const Term *term) {
+  for (; is_subobject(term); term = operand(term, 0)) {
+    const Term *array = operand(term, 0);
+    if (term->kind == TERM_SUBSCRIPT || !whole_symbol(array) || !array->symbol->rank) continue;
+    const char *text = text_of(array);
+    if (text[strlen(text) - 1] != ')') splice(array->source->span, "%s%s", text, deferred_shape(array->rank));
+  }
+}
+
+bool is_part_of_elements(const Term *term) {
+  for (; is_subobject(term); term = operand(term, 0))
+    if (term->kind != TERM_SUBSCRIPT && operand(term, 0)->rank) return true;
+  const Term *selector = term->kind == TERM_SYMBOL ? term->symbol->selector : NULL;
+  return selector && is_designator(selector) && is_part_of_elements(selector);
+}
+
 void name_object(Term *term) {
   if (!term) return;
   if (term->kind == TERM_SYMBOL) {
@@ -103,6 +121,7 @@ void stage(Term *term, bool is_written) {
   if (varies || (whole_symbol(term) && term->symbol->form == FORM_ASSUMED_SIZE))
     error_at(term_location(term), "'%s' would have to be copied to the host as a whole, which cannot be done here",
              term_text(term));
+  prepare_for_runtime(term);
   const char *object = text_of(term);
   const char *twin = runtime_twin(term->type);
   const char *copy = map_get(&work->staged, name_of(object));
@@ -138,7 +157,7 @@ void use_in_place(Term *term) {
 static void read_object(Term *term) {
   if (!is_device_object(term)) {
     use_in_place(term);
-  } else if (work->stages_all || !can_be_fetched(term)) {
+  } else if (work->stages_all || !can_be_fetched(term) || is_part_of_elements(term)) {
     stage(term, false);
   } else {
     name_object(term);
@@ -162,11 +181,14 @@ static bool reduce_on_device(Term *call) {
   bool locates = call->intrinsic->flags & LOCATES;
   bool along_one = intrinsic_argument(call, "dim") != NULL;
   if (!is_reduced_in_place(array) || !can_be_fetched(array) || array->type.kind > 8 ||
+      (locates && (is_part_of_elements(array) || (mask && is_part_of_elements(mask)))) ||
       intrinsic_argument(call, "back") || (along_one && array->rank > 1) ||
       (mask && !(mask->rank && is_reduced_in_place(mask))))
     return false;
   name_object(array);
   name_object(mask);
+  prepare_for_runtime(array);
+  if (mask) prepare_for_runtime(mask);
   const char *result =
       format("@%s(%s, %s%s%s)", names[which], text_of(array), call_site(),
              mask ? format(", mask=%s", text_of(mask)) : "", stream ? format(", stream=%s", long_value(stream)) : "");
@@ -217,6 +239,7 @@ static void read_operands(Term *term) {
       pass_along(inner);
     else
       read_value(inner);
+    if (term->kind == TERM_ARRAY) build_apart(inner);
   }
   work->repeated -= term->kind == TERM_IMPLIED_DO && term->operands.count > 3;
 }

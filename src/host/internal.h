@@ -96,6 +96,10 @@ void mend_operation(Term *term);
 void mend_condition(Term *condition);
 void mend_statement(Stmt *statement);
 
+// format.c
+void mend_format(Term *given); // the specifier of a statement
+void mend_format_statement(const Stmt *statement);
+
 // half.c
 static inline bool is_half(Type type) { return type.class == TYPE_REAL && type.kind == 2; }
 void replace_half_type(const TypeSpec *spec); // in a type guard or ALLOCATE
@@ -106,10 +110,13 @@ void replace_half_initializer(Symbol *symbol);
 void read_half_item(Term *item);
 
 // expression.c
-void read_value(Term *term);   // afterwards its text gives the value on the host
-void name_object(Term *term);  // afterwards its text still names the object, wherever that is
-void use_in_place(Term *term); // likewise, and kernels have finished with it if it is DEVICE
-void pass_along(Term *term);   // names a designator, and reads anything else
+void read_value(Term *term);                // afterwards its text gives the value on the host
+void name_object(Term *term);               // afterwards its text still names the object, wherever that is
+void use_in_place(Term *term);              // likewise, and kernels have finished with it if it is DEVICE
+void pass_along(Term *term);                // names a designator, and reads anything else
+void prepare_for_runtime(const Term *term); // once it has been named, if the runtime will get its descriptor
+// `d%x` of an array `d`, which gfortran copies even for an assumed-shape dummy.
+bool is_part_of_elements(const Term *term);
 void stage(Term *term, bool is_written);
 // `z%re` of an array, for which gfortran builds a wrong descriptor.
 static inline bool is_part_array(const Term *term) { return term->kind == TERM_PART && term->rank; }
@@ -137,6 +144,7 @@ void rewrite_assignment(Stmt *statement);
 bool copies_deeply(Type type, Space space);
 void watch_deep_copy(const char *target, Space space);
 void copy_to_temporary(Term *value); // of an expression whose components would otherwise be built on the host
+void build_apart(Term *value);       // likewise, if it is a constructor that gives a value to a device component
 
 // allocate.c
 typedef struct {
@@ -167,6 +175,7 @@ void rewrite_data_statement(Scope *scope, const Stmt *statement);
 void allocate_static_locals(Scope *scope);
 bool replace_static_inquiry(Term *call, bool in_specification);
 void guard(const Term *name);
+void guard_namelists(void);
 void guard_all(StmtList statements);
 void add_module_accessor(Scope *module);
 extern Map hoisted_guards;

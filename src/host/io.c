@@ -9,6 +9,7 @@ static bool is_written(const Stmt *statement, const Expr *item) {
 }
 
 void rewrite_specifier(const Stmt *statement, const Expr *item) {
+  if (statement->kind == STMT_IO && item->kind == EXPR_NAME && !item->term) guard_namelists();
   if (item->term && is_device_object(item->term) && is_written(statement, item))
     stage(item->term, true);
   else if (statement->kind == STMT_IO)

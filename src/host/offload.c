@@ -204,6 +204,7 @@ static const char *push_arguments(const KernelLoop *launch, StringList *results)
   const char *limits = limits_of(launch);
   if (launch->waits) before("call @wait(%s)", call_site());
   FOR_EACH(pushed, launch->pushes) name_object(pushed.term);
+  FOR_EACH(pushed, launch->pushes) prepare_for_runtime(pushed.term);
   FOR_EACH(pushed, launch->pushes) {
     const char *text = text_of(pushed.term);
     if (results && is_local_number(pushed.term)) {

@@ -277,6 +277,7 @@ void rewrite_statements(StmtList list) {
     bool is_directed = previous && is_openmp(previous) && !starts_with_word(previous, "end") &&
                        !starts_with_word(previous, "section") &&
                        (statement->kind == STMT_DO || starts_with_word(previous, "atomic"));
+    if (statement->kind == STMT_FORMAT) mend_format_statement(statement);
     if (is_executable(statement)) rewrite_statement(statement, is_directed);
     if (is_openmp(statement))
       shares_work = starts_with_word(statement, "workshare") || starts_with_word(statement, "parallel workshare");

@@ -134,18 +134,33 @@ static void open_if_unbound(const Symbol *symbol, const char *name) {
   before(has_procedures(symbol->type) ? "if (.not. @allocated(%s)) then" : "if (@unbound(%s)) then", name);
 }
 
-void guard(const Term *name) {
-  Symbol *symbol = name->symbol;
+// `name` is NULL if the statement does not name it, so that a module's variable may not be visible.
+static void guard_symbol(Symbol *symbol, const char *name) {
   if (!is_static_data(symbol) || !is_saved(symbol) || !has_constant_shape(symbol)) return;
   if (map_get(&work->guarded, symbol) || map_get(&hoisted_guards, symbol)) return;
   map_put(&work->guarded, symbol, symbol);
-  open_if_unbound(symbol, term_text(name));
-  if (symbol->owner->kind == SCOPE_MODULE)
+  bool is_in_module = symbol->owner->kind == SCOPE_MODULE;
+  if (!name && !is_in_module) name = symbol->name;
+  if (name) open_if_unbound(symbol, name);
+  if (is_in_module)
     before("call @bind(%s, %d_8)", c_function(module_data_function(symbol->owner)), module_data_index(symbol));
   else
-    allocate_static(symbol, term_text(name));
-  before("end if");
+    allocate_static(symbol, name);
+  if (name) before("end if");
 }
+
+void guard(const Term *name) { guard_symbol(name->symbol, term_text(name)); }
+
+static void guard_listed(Scope *scope, Map *seen) {
+  if (!scope || scope->is_foreign || scope->is_library || map_get(seen, scope)) return;
+  map_put(seen, scope, scope);
+  FOR_EACH(symbol, scope->namelisted) guard_symbol(symbol, NULL);
+  FOR_EACH(use, scope->uses) guard_listed(use.module, seen);
+  guard_listed(scope->parent, seen);
+}
+
+// Of every group that the statement might name.
+void guard_namelists(void) { guard_listed(work->scope, &(Map){0}); }
 
 static bool guard_term(Term *term, void *unused) {
   (void)unused;
@@ -182,13 +197,13 @@ void add_module_accessor(Scope *module) {
     push_argument(symbol->name, symbol->type, symbol->form == FORM_DEFERRED ? symbol : NULL);
   }
   if (!work->before.count) return;
-  const char *symbol = module_data_function(module);
+  const char *name = module_data_procedure(module);
+  bool has_label = equal(name, module_data_function(module));
   Edit *edit = edit_ahead_of(unit->end);
-  // gfortran warns of a private name with a binding label. But where a unit has both this name from the module and our
-  // interface with the same label, gfortran 12 takes the interface to mean the unit itself.
-  if (unit->kind == UNIT_MODULE) add_once(module, SLOT_DECLARATIONS, format("private :: %s", symbol));
+  if (unit->kind == UNIT_MODULE)
+    add_once(module, SLOT_DECLARATIONS, format("%s :: %s", has_label ? "private" : "public", name));
   if (!unit->contains) add_lines(edit, SLOT_AFTER, "contains");
-  add_lines(edit, SLOT_AFTER, format("subroutine %s(cufc__index, cufc__push) bind(c)", symbol));
+  add_lines(edit, SLOT_AFTER, format("subroutine %s(cufc__index, cufc__push)%s", name, has_label ? " bind(c)" : ""));
   add_lines(edit, SLOT_AFTER, join(work->uses, "\n"));
   add_lines(edit, SLOT_AFTER, "integer(4), value :: cufc__index, cufc__push\nselect case (cufc__index)");
   add_lines(edit, SLOT_AFTER, join(work->before, "\n"));

@@ -16,9 +16,21 @@ static const char *unique_symbol(const Scope *scope, int serial) {
 }
 
 const char *kernel_finder(const Scope *kernel) { return format("cufc_find_%s", unique_symbol(kernel, 0)); }
-const char *module_data_function(const Scope *module) {
+
+const char *module_data_procedure(const Scope *module) {
   return format("cufc_data_%016llx", (unsigned long long)hash_string(qualified_name(module)));
 }
+
+// gfortran warns of a private name with a binding label. And where a unit has both a public one and our interface with
+// the same label, gfortran 12 takes the interface to mean the unit itself. So there it goes by gfortran's own symbol.
+const char *module_data_function(const Scope *module) {
+  enum { LONGEST_NAME = 63 };
+  const Unit *unit = module->unit;
+  if (lower_options.for_flang || unit->kind != UNIT_MODULE || strlen(unit->name) > LONGEST_NAME)
+    return module_data_procedure(module);
+  return format("__%s_MOD_%s", unit->name, module_data_procedure(module));
+}
+
 int module_data_index(const Symbol *variable) { return (int)(hash_string(variable->name) >> 33); }
 
 bool is_module_data(Symbol *symbol) {

@@ -31,6 +31,7 @@ void lower_file(File *file, const LowerOptions *options);
 
 // The C names by which host code and device code find each other.
 const char *kernel_finder(const Scope *kernel);
+const char *module_data_procedure(const Scope *module); // its name in Fortran
 const char *module_data_function(const Scope *module);
 int module_data_index(const Symbol *variable);
 bool is_module_data(Symbol *symbol);

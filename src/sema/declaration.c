@@ -219,6 +219,7 @@ static void declare_statement(Scope *scope, Stmt *statement) {
     FOR_EACH(entity, statement->entities) {
       Symbol *symbol = equal(statement->name, "namelist") ? lookup_specific(scope, entity->name) : NULL;
       if (!symbol) symbol = declare(scope, entity->name, entity->name_span);
+      if (equal(statement->name, "namelist")) PUSH(scope->namelisted, symbol);
       if (equal(statement->name, "common")) describe(symbol, statement, entity);
       if (!symbol->storage || equal(symbol->storage, "namelist")) symbol->storage = statement->name;
     }

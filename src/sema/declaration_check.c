@@ -25,9 +25,9 @@ static const char *misplacement(Symbol *symbol) {
     return "must be declared in a kernel or device procedure";
   if (bits & ATTR(SHARED) && (symbol->initial || has(symbol, ATTR(ALLOCATABLE))))
     return "cannot be initialized or allocatable";
-  if (symbol->storage && !(equal(symbol->storage, "namelist") && !is_device_space(symbol_space(symbol)) && is_dynamic))
+  if (symbol->storage && !equal(symbol->storage, "namelist"))
     return format("cannot be listed in %s",
-                  equal(symbol->storage, "common") ? "COMMON; put it in a module" : "an EQUIVALENCE or NAMELIST");
+                  equal(symbol->storage, "common") ? "COMMON; put it in a module" : "an EQUIVALENCE");
   if (symbol->kind == SYMBOL_COMPONENT && !is_dynamic && bits & ~ATTR(MANAGED))
     return "must be an ALLOCATABLE or POINTER component";
   if (bits & ATTR(CONSTANT) && (is_dynamic || (!symbol->is_dummy && !has_constant_shape(symbol))))
@@ -65,6 +65,10 @@ void check_declarations(Scope *scope) {
       error_at(scope->procedure->loc, "kernel '%s' cannot be an internal procedure: put it in a module",
                scope->procedure->spelling);
   }
+  FOR_EACH(symbol, scope->namelisted)
+    if (!scope->is_device && is_device_space(symbol_space(symbol)))
+      error_at(symbol->owner == scope || !scope->unit->head ? symbol->loc : span_location(scope->unit->name_span),
+               "'%s' is in device memory, so it cannot be listed in a NAMELIST: make it MANAGED", symbol->spelling);
   FOR_EACH(symbol, scope->symbols) {
     if (symbol->kind == SYMBOL_VARIABLE && !scope->is_loaded && starts_with(symbol->name, "cufc_"))
       error_at(symbol->loc, "'%s' starts with cufc_, and such names are reserved", symbol->spelling);

@@ -130,6 +130,7 @@ struct Scope {
   int default_integer, default_real; // 0: those of this compilation
   Map names;                         // to SymbolList *, since a type and a generic may share a name
   SymbolList symbols;
+  SymbolList namelisted; // by its NAMELIST statements, wherever they are declared
   VEC(Use) uses;
   Map access, exports;
   TypeSpec *implicit[26];
