@@ -99,6 +99,18 @@ void cufc_acc_data_object_(const Object *object, const long long *action, const 
   acc_data(view_from_object(&view, object, site), *action, name, site);
 }
 
+void cufc_host_reads_object_(const Object *object, const char *site) {
+  release_view(view_from_object(&(View){0}, object, site), KEEP_COPY, site);
+}
+
+void cufc_host_writes_object_(const Object *object, const char *site) {
+  release_view(view_from_object(&(View){0}, object, site), GIVE_BACK, site);
+}
+
+void cufc_host_drops_object_(const Object *object, const char *site) {
+  release_view(view_from_object(&(View){0}, object, site), DISCARD, site);
+}
+
 void cufc_push_object_(const Object *object) { view_from_object(push_argument(), object, NULL); }
 
 void cufc_copy_end_(const Object *object, const int *all_to_managed, const char *site) {

@@ -210,15 +210,20 @@ void cufc_offer_launch(CufcKernelFinder *finder, const long long *bounds, long l
   unlock_mappings();
 }
 
-static void release(const Descriptor *array, Release how, const char *site) {
-  View view;
+void release_view(const View *view, HostUse how, const char *site) {
   char *start, *end;
-  if (!cache_count) return;
-  view_from_descriptor(&view, array);
-  host_range(&view, &start, &end);
+  if (!cache_count || !view->base) return;
+  host_range(view, &start, &end);
   lock_mappings();
   if (start < end) release_caches(start, end, how, site);
   unlock_mappings();
+}
+
+static void release(const Descriptor *array, HostUse how, const char *site) {
+  View view;
+  if (!cache_count) return;
+  view_from_descriptor(&view, array);
+  release_view(&view, how, site);
 }
 
 void cufc_host_reads(const Descriptor *array, const char *site) { release(array, KEEP_COPY, site); }

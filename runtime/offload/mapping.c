@@ -121,7 +121,7 @@ void mapping_copy(Mapping *mapping, const View *view, bool to_device, const char
   }
 }
 
-void release_caches(const char *start, const char *end, Release how, const char *site) {
+void release_caches(const char *start, const char *end, HostUse how, const char *site) {
   for (Mapping *mapping = cache_count ? mapping_over(start, end) : NULL, *next; mapping; mapping = next) {
     next = mapping_after(mapping, end);
     if (!is_cache(mapping)) continue;

@@ -49,8 +49,7 @@ static inline char *device_address(const Mapping *mapping, const char *host) {
   return mapping->device + (host - mapping->start);
 }
 
-typedef enum { KEEP_COPY, GIVE_BACK, DISCARD } Release;
-void release_caches(const char *start, const char *end, Release how, const char *site);
+void release_caches(const char *start, const char *end, HostUse how, const char *site);
 void release_all_caches(const char *site);
 
 // openacc.c

@@ -3,6 +3,7 @@
 // A launch leaves its arrays on the device. In a procedure that keeps them there, each host statement first asks for
 // the arrays that it uses; the procedure hands all back when it returns, unless its caller keeps them too.
 #include "host/internal.h"
+#include "lower/loop.h"
 
 static bool is_covered; // an enclosing loop has asked for everything in it
 
@@ -10,49 +11,89 @@ static bool is_keeping(Scope *scope) {
   return unit_scope(scope)->unit && unit_scope(scope)->unit->keeps_data_on_device;
 }
 
-// The array that holds what a designator names, if the host can name that here at no risk.
-static const Term *enclosing_array(const Term *term, bool *is_safe) {
-  if (term->kind == TERM_SYMBOL) {
-    *is_safe = lookup(work->scope, term->source->text) == term->symbol && term->symbol->form != FORM_ASSUMED_SIZE &&
-               term->symbol->form != FORM_ASSUMED_RANK;
-    return term->rank ? term : NULL;
-  }
-  const Term *parent = operand(term, 0);
-  const Term *array = enclosing_array(parent, is_safe);
-  if (array || term->kind != TERM_COMPONENT) return array;
-  *is_safe &= !has(parent->symbol, ATTR(POINTER) | ATTR(ALLOCATABLE) | ATTR(OPTIONAL));
-  return term->rank ? term : NULL;
+static void add_guards(StringList *guards, const Term *term, bool is_followed);
+
+static bool guard_part(Term *term, void *guards) {
+  if (is_variable(term)) add_guards(guards, term, true);
+  return !is_designator(term) && !is_intrinsic(term, "merge") && !(term->intrinsic && term->intrinsic->flags & INQUIRY);
 }
 
-static bool may_lead_anywhere(const Term *term, const Term *array) {
-  if (array) return has_dynamic_component(array->type) || has_procedures(array->type);
-  const Symbol *last = last_symbol(term);
-  const Symbol *root = root_symbol(term);
-  bool is_alias = has(last, ATTR(POINTER)) || has(root, ATTR(POINTER)) ||
-                  (root->selector && is_designator(root->selector) && root->selector->kind != TERM_SYMBOL);
-  return is_alias || has_dynamic_component(term->type);
+// What must hold for the host to name an object that the program itself might never get to, each condition resting on
+// those before. The object as such may be absent, unallocated or null, unless it is to be followed.
+static void add_guards(StringList *guards, const Term *term, bool is_followed) {
+  const Term *parent = term->kind == TERM_SYMBOL ? NULL : operand(term, 0);
+  if (parent) add_guards(guards, parent, true);
+  for (int i = 1; term->kind == TERM_SUBSCRIPT && i < term->operands.count; i++) {
+    Term *subscript = operand(term, i);
+    if (subscript->rank || subscript->kind == TERM_RANGE) continue;
+    walk_term(subscript, guard_part, guards);
+    PUSH(*guards, format("%s >= @lbound(%s, %d)", text_of(subscript), text_of(parent), i));
+    if (i < parent->rank || parent->symbol->form != FORM_ASSUMED_SIZE)
+      PUSH(*guards, format("%s <= @ubound(%s, %d)", text_of(subscript), text_of(parent), i));
+  }
+  const Symbol *whole = is_followed ? whole_symbol(term) : NULL;
+  if (whole && has(whole, ATTR(OPTIONAL))) PUSH(*guards, format("@present(%s)", text_of(term)));
+  if (whole && has(whole, ATTR(POINTER) | ATTR(ALLOCATABLE)))
+    PUSH(*guards, format("@%s(%s)", has(whole, ATTR(POINTER)) ? "associated" : "allocated", text_of(term)));
+}
+
+// Opens an IF for each guard, and returns their number.
+static int open_guards(const Term *term) {
+  StringList guards = {0};
+  add_guards(&guards, term, false);
+  FOR_EACH(condition, guards) before("if (%s) then", condition);
+  return guards.count;
+}
+
+static void tell_of_use(const char *use, const Term *object) {
+  int guards = open_guards(object);
+  before("call @host_%s%s(%s, %s)", use, runtime_twin(object->type), text_of(object), call_site());
+  while (guards--) before("end if");
+}
+
+// What to ask for: the outermost array in a designator, or else a scalar that may be part of something that has a
+// device copy. NULL for a scalar that stands alone.
+static const Term *holder_of(const Term *term) {
+  const Term *holder = NULL;
+  for (; term; term = term->kind == TERM_SYMBOL ? NULL : operand(term, 0)) {
+    const Symbol *whole = whole_symbol(term);
+    bool may_be_part = whole && (term->kind == TERM_COMPONENT || term->type.derived || whole->selector ||
+                                 has(whole, ATTR(POINTER)) || equal(whole->storage, "common"));
+    bool is_implied_parent = term->kind == TERM_COMPONENT && term->source == operand(term, 0)->source;
+    if (whole && !is_implied_parent && (term->rank || (may_be_part && !holder))) holder = term;
+  }
+  return holder;
+}
+
+static bool can_name(const Term *holder) {
+  const Term *root = root_term((Term *)holder);
+  return lookup(work->scope, root->source->text) == root->symbol && root->symbol->form != FORM_ASSUMED_SIZE &&
+         root->symbol->form != FORM_ASSUMED_RANK && holder->type.class != TYPE_UNKNOWN;
 }
 
 static void ask_for(const Effects *effects) {
   bool all = effects->is_opaque;
   Map asked = {0};
-  StringList lines = {0};
+  VEC(Access) wanted = {0};
   FOR_EACH(symbol, effects->outside)
     all |= symbol->rank || symbol->type.derived || symbol->storage || has(symbol, ATTR(POINTER));
   for (int writes = 1; writes >= 0; writes--) {
     FOR_EACH(access, effects->accesses) {
-      bool is_safe = true;
-      const Term *array = enclosing_array(access.term, &is_safe);
+      const Term *holder = holder_of(access.term);
       const Symbol *root = root_symbol(access.term);
       bool is_inner = !root->owner->unit && !root->selector && lookup(work->scope, root->name) != root;
-      if (access.writes != writes || is_inner || is_device_space(term_space(access.term))) continue;
-      all |= may_lead_anywhere(access.term, array) || (array && !is_safe);
-      if (!array || map_get(&asked, name_of(term_text(array)))) continue;
-      map_put(&asked, name_of(term_text(array)), &asked);
-      PUSH(lines, format("call @host_%s(%s, %s)", writes ? "writes" : "reads", term_text(array), call_site()));
+      if (access.writes != writes || is_device_space(term_space(access.term)) || !holder ||
+          (is_inner && !has(root, ATTR(POINTER)) && !has_dynamic_component(root->type)))
+        continue;
+      all |= has_dynamic_component(holder->type) || !can_name(holder);
+      if (map_get(&asked, designator_key(holder))) continue;
+      map_put(&asked, designator_key(holder), &asked);
+      PUSH(wanted, (Access){(Term *)holder, writes, false});
     }
   }
-  before("%s", all ? format("call @host_uses_all(%s)", call_site()) : join(lines, "\n"));
+  if (all) before("call @host_uses_all(%s)", call_site());
+  FOR_EACH(access, wanted)
+    if (!all) tell_of_use(access.writes ? "writes" : "reads", access.term);
 }
 
 static void ask_for_term(Term *term) {
@@ -111,9 +152,11 @@ static bool is_plain_array_name(const Term *term) {
 }
 
 // Time loops swap their arrays in these two ways, which touch no element.
-static bool only_points(const Stmt *statement) {
-  return statement->kind == STMT_POINTER_ASSIGN && is_plain_array_name(statement->left->term) &&
-         is_plain_array_name(statement->right->term);
+static bool only_names(const Stmt *statement) {
+  bool only = statement->kind == STMT_POINTER_ASSIGN || statement->kind == STMT_ASSOCIATE;
+  TermList terms = statement_terms(statement);
+  FOR_EACH(term, terms) only &= is_variable(term) && !has_vector_subscript(term);
+  return only;
 }
 
 static Term *moved_to(const Stmt *statement) {
@@ -153,7 +196,13 @@ bool ask_for_host_data(Stmt *statement) {
     hand_over(statement->left->term);
     return false;
   }
-  if (only_points(statement)) return false;
+  if (only_names(statement)) {
+    Effects subscripts = {0};
+    TermList terms = statement_terms(statement);
+    FOR_EACH(term, terms) add_subscripts(&subscripts, term);
+    ask_for(&subscripts);
+    return false;
+  }
   if (moved_to(statement)) {
     Effects freed = {0};
     PUSH(freed.accesses, (Access){moved_to(statement), true, false});
@@ -161,12 +210,9 @@ bool ask_for_host_data(Stmt *statement) {
     return false;
   }
   bool covers = statement->kind != STMT_IF && statement->kind != STMT_SELECT_CASE && statement->kind != STMT_BLOCK &&
-                statement->body.count && !has_device_work(statement);
+                statement->kind != STMT_ASSOCIATE && statement->body.count && !has_device_work(statement);
   Effects effects = covers ? effects_of((StmtList){&statement, 1, 1}) : (Effects){0};
-  // Naming an object is not using it.
-  if (!covers && !(statement->kind == STMT_ASSOCIATE && is_designator(statement->exprs.items[0]->term) &&
-                   statement->exprs.count == 1))
-    add_own_effects(&effects, statement);
+  if (!covers) add_own_effects(&effects, statement);
   if (statement->kind != STMT_DO || !statement->right || covers) ask_for(&effects);
   return is_covered = covers;
 }
@@ -195,7 +241,7 @@ static bool is_local_number(const Term *term) {
           : NULL;
   return symbol && symbol->owner->kind != SCOPE_MODULE && !symbol->is_dummy && !symbol->storage && !symbol->selector &&
          !symbol->cray_pointer && !is_half(term->type) && term_space(term) == SPACE_HOST &&
-         !has(symbol, ATTR(POINTER) | ATTR(ALLOCATABLE) | ATTR(TARGET));
+         !has(symbol, ATTR(POINTER) | ATTR(ALLOCATABLE) | ATTR(TARGET)) && !has_associate_name(work->scope, symbol);
 }
 
 // With `results`, local scalars go as copies: once it has given out a variable's address, the host compiler no longer
@@ -212,7 +258,9 @@ static const char *push_arguments(const KernelLoop *launch, StringList *results)
       before("%s = %s", text, text_of(pushed.term));
       if (pushed.is_outcome) PUSH(*results, format("%s = %s", text_of(pushed.term), text));
     }
+    int guards = launch->maps_host_data ? open_guards(pushed.term) : 0;
     push_argument(text, pushed.term->type, pushed.with_bounds ? whole_symbol(pushed.term) : NULL);
+    while (guards--) before("else\ncall @push()\nend if");
   }
   return format("%s, %s", c_function(launch->finder), limits);
 }
@@ -223,9 +271,18 @@ static void ask_for_limits(const KernelLoop *launch) {
   Effects effects = {0};
   FOR_EACH(control, launch->controls)
     for (int i = 0; i < 3; i++) add_term_effects(&effects, operand(control, i));
-  for (const Term *part = launch->shape; part && part->kind != TERM_SYMBOL; part = operand(part, 0))
-    for (int i = 1; i < part->operands.count; i++) add_term_effects(&effects, operand(part, i));
+  if (launch->shape) add_subscripts(&effects, launch->shape);
+  FOR_EACH(pushed, launch->pushes) add_subscripts(&effects, pushed.term);
   if (is_keeping(work->scope)) ask_for(&effects);
+}
+
+// The host changes the pointers and allocations in an object without asking for it, so no copy of one may stay.
+static void take_back_descriptors(const KernelLoop *launch) {
+  FOR_EACH(pushed, launch->pushes)
+    if (has_dynamic_component(pushed.term->type) && term_space(pushed.term) == SPACE_HOST)
+      pushed.term->symbol &&pushed.term->symbol->form != FORM_ASSUMED_SIZE
+          ? tell_of_use("writes", pushed.term)
+          : before("call @host_uses_all(%s)", call_site());
 }
 
 void add_steps(StepList steps, int how) {
@@ -274,6 +331,7 @@ static void offer_launch(const Offload *offload, int how) {
   before("call @offer_launch(%s, %d_8, %s, %s, %s)", push_arguments(launch, &results), how, cost, is_launched,
          call_site());
   FOR_EACH(result, results) before("%s", result);
+  take_back_descriptors(launch);
   before("end if");
   for (int i = 0; i < conditions.count; i++) before("else\ncall @host_uses_all(%s)\nend if", call_site());
   before("if (.not. %s) then", is_launched);
@@ -292,6 +350,7 @@ bool rewrite_offloaded(Stmt *statement) {
     return true;
   }
   add_steps(offload->steps, how | CUFC_WAIT);
+  take_back_descriptors(offload->steps.items[0]->launch);
   remove_construct(statement);
   return false;
 }

@@ -190,7 +190,8 @@ Operand *apply_call(Term *call, OperandList actuals) {
     }
   }
   const Instance *instance = instance_for(procedure, passed);
-  ir_cursor.function->flags |= instance->function->flags & IR_ORDERS_MEMORY; // a loop around this may be a wait
+  // With the first, a loop around this may be a wait.
+  ir_cursor.function->flags |= instance->function->flags & (IR_ORDERS_MEMORY | IR_FOLLOWS_POINTERS);
   Symbol *declared = callee->result;
   Operand *result = declared && returns_in_memory(declared) ? room_for_result(callee, passed, actuals) : NULL;
   if (result) PUSH(values, result->address);

@@ -335,7 +335,7 @@ KernelLoop *lower_loop(LoopPlan *plan) {
   ir_cursor.loc = span_location(plan->statement->span);
   IrKernel *kernel = new_kernel(scope, serial, ir_cursor.loc);
   KernelLoop *launch = NEW(KernelLoop, .finder = format("cufc_find_%s", kernel->symbol), .controls = plan->controls,
-                           .shape = plan->shape, .has_lanes = plan->has_lanes);
+                           .shape = plan->shape, .has_lanes = plan->has_lanes, .maps_host_data = plan->maps_host_data);
   frame = NEW(Frame, .scope = scope, .atomic_arrays = &plan->atomic_arrays,
               .loop = NEW(LoopFrame, .plan = plan, .host = launch, .kernel = kernel));
   mapped_loop = plan->maps_host_data ? frame : NULL;
@@ -356,6 +356,7 @@ KernelLoop *lower_loop(LoopPlan *plan) {
   keep_results(frame->loop, total, at);
   ir_close();
   if (plan->has_lanes) close_lanes();
+  launch->follows_pointers = ir_cursor.function->flags & IR_FOLLOWS_POINTERS;
   ir_close();
   check_labels();
   check_host_data_unchanged(kernel);

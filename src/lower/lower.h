@@ -19,7 +19,8 @@ typedef struct KernelLoop {
   Term *shape;        // instead of controls: an array whose extents count the iterations
   TermList results;   // scalars that get their last values
   bool has_lanes;     // the lanes of a warp are one more loop, within those
-  bool waits;         // the host reads a managed scalar to start a reduction
+  bool maps_host_data, follows_pointers; // the second: in components, which the host has not named for it
+  bool waits;                            // the host reads a managed scalar to start a reduction
 } KernelLoop;
 
 typedef struct {

@@ -73,12 +73,6 @@ static bool subscripts_differ(Context *context, Term *a, Term *b, int64_t step) 
   return !difference.constant || difference.constant % slope || difference.constant / slope % step;
 }
 
-static TermList path_of(Term *term) {
-  TermList path = term->kind == TERM_SYMBOL ? (TermList){0} : path_of(operand(term, 0));
-  PUSH(path, term);
-  return path;
-}
-
 static bool designators_differ(Context *context, Term *a, Term *b, int64_t step) {
   TermList first = path_of(a);
   TermList second = path_of(b);

@@ -17,7 +17,7 @@ static void add_symbol_once(SymbolList *list, Symbol *symbol) {
   PUSH(*list, symbol);
 }
 
-static void add_subscripts(Effects *effects, const Term *term) {
+void add_subscripts(Effects *effects, const Term *term) {
   for (; term->kind != TERM_SYMBOL; term = operand(term, 0))
     for (int i = 1; i < term->operands.count; i++) add_term_effects(effects, operand(term, i));
 }
@@ -122,7 +122,7 @@ static void add_call(Effects *effects, Term *call) {
   if (!summary) {
     block(effects, format("cufc cannot see all that '%s' does: put it in a module that is compiled with this option",
                           procedure->spelling));
-    effects->is_opaque |= !interface || !interface->is_library;
+    effects->is_opaque |= !interface || !interface->is_library || equal(procedure->name, "c_f_pointer");
     return;
   }
   if (summary->effects.obstacle) block(effects, summary->effects.obstacle);
@@ -134,6 +134,7 @@ static void add_call(Effects *effects, Term *call) {
 static void add_intrinsic(Effects *effects, Term *call) {
   enum { LIBRARY_FUNCTION = 20 };
   int flags = call->intrinsic->flags;
+  effects->is_opaque |= is_intrinsic(call, "c_f_pointer");
   if (flags & HOST_ONLY) block(effects, format("'%s' runs only on the host", call->intrinsic->name));
   effects->operations +=
       flags & PRELUDE && call->type.class != TYPE_INTEGER && !is_intrinsic(call, "abs") ? LIBRARY_FUNCTION : 1;
@@ -204,13 +205,14 @@ void add_own_effects(Effects *effects, const Stmt *statement) {
   // A namelist group has no term.
   FOR_EACH(item, statement->specifiers) effects->is_opaque |= !item->term;
   if (statement->kind == STMT_BLOCK) add_declarations(effects, statement->inner_scope);
+  // What a pointer is given may be changed through it.
   bool writes_all =
-      statement->kind == STMT_ALLOCATE || statement->kind == STMT_DEALLOCATE || statement->kind == STMT_ASSOCIATE ||
+      statement->kind == STMT_POINTER_ASSIGN || statement->kind == STMT_ALLOCATE ||
+      statement->kind == STMT_DEALLOCATE || statement->kind == STMT_ASSOCIATE ||
       (statement->kind == STMT_IO && !equal(statement->name, "print") && !equal(statement->name, "write"));
   TermList terms = statement_terms(statement);
   FOR_EACH(term, terms) {
-    bool is_target =
-        (statement->kind == STMT_ASSIGN || statement->kind == STMT_POINTER_ASSIGN) && term == statement->left->term;
+    bool is_target = statement->kind == STMT_ASSIGN && term == statement->left->term;
     FOR_EACH(item, statement->specifiers) is_target |= item->term == term;
     is_target || writes_all ? add_written(effects, term) : add_term_effects(effects, term);
   }
@@ -230,6 +232,39 @@ Effects effects_of(StmtList statements) {
 bool is_written_in(const Effects *effects, const Symbol *root) {
   FOR_EACH(access, effects->accesses)
     if (access.writes && root_symbol(access.term) == root) return true;
+  return false;
+}
+
+TermList path_of(const Term *designator) {
+  TermList path = designator->kind == TERM_SYMBOL ? (TermList){0} : path_of(operand(designator, 0));
+  PUSH(path, (Term *)designator);
+  return path;
+}
+
+static SymbolList names_in(const Term *designator) {
+  SymbolList names = {0};
+  TermList path = path_of(designator);
+  FOR_EACH(part, path)
+    if (part->kind == TERM_SYMBOL || part->kind == TERM_COMPONENT) PUSH(names, part->symbol);
+  return names;
+}
+
+bool may_change(const Effects *effects, const Term *designator) {
+  FOR_EACH(access, effects->accesses) {
+    if (!access.writes || root_symbol(access.term) != root_symbol(designator)) continue;
+    SymbolList written = names_in(access.term);
+    SymbolList wanted = names_in(designator);
+    int same = 0;
+    while (same < written.count && same < wanted.count && written.items[same] == wanted.items[same]) same++;
+    if (same == written.count || same == wanted.count) return true;
+  }
+  return false;
+}
+
+bool has_associate_name(const Scope *scope, const Symbol *variable) {
+  for (; !scope->unit; scope = scope->parent)
+    FOR_EACH(name, scope->symbols)
+      if (name->selector && root_symbol(name->selector) == variable) return true;
   return false;
 }
 

@@ -254,7 +254,8 @@ bool is_live_after(const Position *position, Symbol *variable) {
   Scope *scope = unit_scope(statement_at(position)->scope);
   const Unit *unit = scope->unit;
   if (unit_scope(variable->owner) != scope || variable->is_dummy || variable->is_result || variable->storage ||
-      variable->selector || has(variable, ATTR(TARGET) | ATTR(POINTER) | ATTR(VOLATILE)))
+      variable->selector || has(variable, ATTR(TARGET) | ATTR(POINTER) | ATTR(VOLATILE)) ||
+      has_associate_name(statement_at(position)->scope, variable))
     return true;
   if (scope->kind != SCOPE_PROGRAM && is_saved(variable) && reads_before_setting(unit->body, variable)) return true;
   FOR_EACH(contained, unit->units)

@@ -97,14 +97,15 @@ static const char *check_level(LoopPlan *plan, const Position *position, int lev
     if (control->symbol->type.class != TYPE_INTEGER ||
         (operand(control, i) && operand(control, i)->type.class != TYPE_INTEGER))
       return "its index and limits are not all integers";
+  if (has_associate_name(loop->scope, control->symbol)) return "its index also has an associate name";
   if (jumps_out(loop)) return "it can be left early, by EXIT, RETURN or GO TO";
   Effects body = effects_of(loop->body);
   const char *problem = body.obstacle ? body.obstacle : check_shared_with_callees(&body, control->symbol);
   Effects limits = {0};
   for (int i = 0; i < 3; i++) add_term_effects(&limits, operand(control, i));
   FOR_EACH(access, limits.accesses)
-    if (is_written_in(&body, root_symbol(access.term)))
-      problem = format("it changes '%s', which its limits use", root_symbol(access.term)->spelling);
+    if (may_change(&body, access.term))
+      problem = format("it changes '%s', which its limits use", last_symbol(access.term)->spelling);
   for (int i = 0; i < body.accesses.count && !problem; i++)
     if (body.accesses.items[i].writes) problem = check_write(plan, position, level, &body, &body.accesses.items[i]);
   return problem ? problem : check_pointers(plan, &body);
@@ -120,6 +121,21 @@ static void find_elementwise_arrays(LoopPlan *plan, const Effects *effects) {
       map_put(&plan->subscripts, last_symbol(access.term), NULL);
 }
 
+// Statements between two loops are repeated in every iteration, so what they call must change nothing, and what they
+// read must not be changed by a call either.
+bool can_join(const LoopPlan *plan, int level) {
+  if (plan->loops.items[level]->kind == STMT_CONCURRENT) return true;
+  StmtList outer = plan->loops.items[level - 1]->body;
+  Effects inner = effects_of(plan->loops.items[level]->body);
+  FOR_EACH(statement, outer) {
+    Effects own = {0};
+    if (statement->kind == STMT_ASSIGN) add_own_effects(&own, statement);
+    FOR_EACH(access, own.accesses)
+      if (access.term != statement->left->term && (access.writes || may_change(&inner, access.term))) return false;
+  }
+  return can_map(plan, level);
+}
+
 const char *plan_independent_loop(LoopPlan *plan, const Position *position) {
   for (Stmt *loop = statement_at(position); loop && !find_clause(loop->directive, "seq"); loop = nested_loop(loop))
     add_level(plan, loop, loop->left->term);
@@ -127,7 +143,7 @@ const char *plan_independent_loop(LoopPlan *plan, const Position *position) {
   const char *problem = check_level(plan, position, 0);
   if (problem) return problem;
   int levels = 1;
-  while (levels < plan->loops.count && can_map(plan, levels) && !check_level(plan, position, levels)) levels++;
+  while (levels < plan->loops.count && can_join(plan, levels) && !check_level(plan, position, levels)) levels++;
   plan->loops.count = plan->controls.count = levels;
   FOR_EACH(control, plan->controls) give_role(plan, control->source->variable->term, ROLE_PRIVATE, NULL);
   Effects effects = effects_of(plan->loops.items[0]->body);

@@ -25,11 +25,14 @@ void add_concurrent_levels(LoopPlan *plan, Stmt *loop);
 void give_role(LoopPlan *plan, Term *variable, Role role, Name operation);
 void apply_locality(LoopPlan *plan, const Stmt *loop);
 void give_default_roles(LoopPlan *plan);
+const char *check_captures(const KernelLoop *launch);
 
 // effects.c
 void add_declarations(Effects *effects, const Scope *scope);
 bool is_written_in(const Effects *effects, const Symbol *root);
-bool jumps_out(const Stmt *loop); // a CYCLE of the loop itself does not count
+bool may_change(const Effects *effects, const Term *designator); // going by names and components alone
+TermList path_of(const Term *designator);                        // its parts, from the variable on
+bool jumps_out(const Stmt *loop);                                // a CYCLE of the loop itself does not count
 
 // flow.c
 bool reads_before_setting(StmtList statements, Symbol *variable);
@@ -43,6 +46,7 @@ Name subscripts_key(const Term *term);
 
 // independent.c. The plans return why not, or NULL.
 bool find_call(Term *term, void *found);
+bool can_join(const LoopPlan *plan, int level); // a loop to the nest of those around it
 const char *plan_independent_loop(LoopPlan *plan, const Position *position);
 const char *plan_array_statement(LoopPlan *plan, Stmt *statement);
 

@@ -49,6 +49,7 @@ typedef struct {
 } Effects;
 
 void add_term_effects(Effects *effects, Term *term);
+void add_subscripts(Effects *effects, const Term *designator);
 void add_own_effects(Effects *effects, const Stmt *statement); // without those of its body
 Effects effects_of(StmtList statements);
 
@@ -57,6 +58,7 @@ bool keeps_data_on_device(const Unit *unit);
 // Whether a CALL may leave its arguments on the device too.
 bool hands_over_device_data(const Stmt *statement);
 bool has_device_work(Stmt *statement);
+bool has_associate_name(const Scope *scope, const Symbol *variable); // in a construct around the scope
 bool has_dynamic_component(Type type);
 
 #endif

@@ -85,15 +85,6 @@ static const char *check_data(const Effects *effects, const Scope *scope) {
   return NULL;
 }
 
-static const char *check_captures(const KernelLoop *launch) {
-  FOR_EACH(pushed, launch->pushes)
-    if (has_dynamic_component(pushed.term->type))
-      return format(
-          "'%s' has allocatable or pointer components, which are not copied; name them outside the loop with ASSOCIATE",
-          term_text(pushed.term));
-  return NULL;
-}
-
 static void describe_array_statement(Offload *offload, const LoopPlan *plan, const Effects *effects) {
   const Term *target = plan->array_statement->left->term;
   offload->work = format("@real(@size(%s, kind=8), 4) * %d", term_text(plan->shape), effects->operations);

@@ -169,6 +169,22 @@ static bool find_device_data(Stmt *statement, void *found) {
   return true;
 }
 
+static bool leads_to_host(Symbol *component) {
+  return has(component, ATTR(ALLOCATABLE) | ATTR(POINTER)) && !device_can_reach(symbol_space(component));
+}
+
+const char *check_captures(const KernelLoop *launch) {
+  FOR_EACH(pushed, launch->pushes) {
+    const Term *term = pushed.term;
+    if (term_space(term) == SPACE_HOST && any_component(term->type, leads_to_host) &&
+        (launch->follows_pointers || term->rank))
+      return format(
+          "'%s' has allocatable or pointer components, which are not copied; name them outside the loop with ASSOCIATE",
+          term_text(term));
+  }
+  return NULL;
+}
+
 static bool offload_concurrent(const Position *position) {
   Stmt *loop = statement_at(position);
   LoopPlan *plan = NEW(LoopPlan, .statement = loop, .body = just(position), .maps_host_data = true);
@@ -180,7 +196,7 @@ static bool offload_concurrent(const Position *position) {
   apply_locality(plan, loop);
   give_default_roles(plan);
   const char *problem = NULL;
-  KernelLoop *launch = uses_device_data ? lower_plan(plan) : try_lowering(plan, &problem, NULL);
+  KernelLoop *launch = uses_device_data ? lower_plan(plan) : try_lowering(plan, &problem, check_captures);
   view_as_device_code(plan->body, false);
   if (!launch) {
     if (problem) report(loop, "not offloaded: %s", problem);

@@ -166,7 +166,7 @@ static LoopPlan *plan_promised_loop(const Region *region, const Position *positi
   if (*problem) return NULL;
   give_default_roles(plan);
   int levels = 1;
-  while (levels < plan->loops.count && can_map(plan, levels) && !shares_private_data(plan, levels)) levels++;
+  while (levels < plan->loops.count && can_join(plan, levels) && !shares_private_data(plan, levels)) levels++;
   plan->loops.count = plan->controls.count = levels;
   bool uses_lanes = false;
   FOR_EACH(level, plan->loops) uses_lanes |= find_clause(level->directive, "vector") != NULL;
