@@ -58,6 +58,9 @@ struct CufcThread {
 #define CUFC_BLOCK 0, 0, 0
 #define CUFC_GRID 0, 0, 0
 #define CUFC_FOLD 1, 1, 1
+#define CUFC_LATE_RESTRICT
+#else
+#define CUFC_LATE_RESTRICT CUFC_RESTRICT
 #endif
 #define CUFC_ALONG(axis, ...) (CufcDim3{__VA_ARGS__}.axis)
 

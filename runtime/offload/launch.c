@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 // Rough costs in nanoseconds. They need only be right to within a small factor, since PATIENCE absorbs the rest.
-static const double HOST_OPERATION = 0.2, DEVICE_OPERATION = 8, LAUNCH = 5000, BYTE = 0.1, TRANSFER = 10000,
+static const double HOST_OPERATION = 0.2, DEVICE_OPERATION = 8, LAUNCH = 5000, BYTE = 0.1, TRANSFER = 15000,
                     START_UP = 3e8;
 static const double DEVICE_THREADS = 20000;
 // Data moves to the device once the time lost by not having it there is this many times the cost of moving it.
@@ -161,6 +161,7 @@ static double *patience_with(const CufcKernel *kernel) {
 
 static bool is_worth_it(const CufcKernel *kernel, const Uses *uses, double operations, double iterations, int how) {
   double on_host = operations * HOST_OPERATION, moving = backend ? 0 : START_UP / PATIENCE;
+  double returning = 0; // results that the host fetched last time, and so will again
   bool is_gpu = !backend || backend->is_gpu;
   double threads = is_gpu ? DEVICE_THREADS : cufc_cpu_worker_count();
   double on_device = (kernel->reduction_bytes ? 3 : 1) * LAUNCH + operations *
@@ -172,12 +173,13 @@ static bool is_worth_it(const CufcKernel *kernel, const Uses *uses, double opera
     double trip = TRANSFER + (double)(mapping ? mapping->end - mapping->start : use->end - use->start) * BYTE;
     if (!mapping) *(how & CUFC_HAND_BACK ? &on_device : &moving) += (is_written(use) ? 2 : 1) * trip;
     if (mapping) on_host += (mapping->is_newer + is_written(use)) * trip;
+    if (mapping && !mapping->is_newer && is_written(use)) returning += trip;
   }
   // Near the point where they are equal the estimates cannot be trusted, and data would move to and fro.
   if (on_device * (moving ? 2 : 1) >= on_host) return false;
   time_lost += on_host - on_device;
   double *patience = patience_with(kernel);
-  bool pays_at_once = 2 * (on_device + moving) < on_host;
+  bool pays_at_once = 2 * (on_device + moving + returning) < on_host;
   if (!pays_at_once && time_lost < *patience * moving) return false;
   if (moving) time_lost = 0;
   *patience *= !moving ? 0.99 : pays_at_once || *patience >= MOST_PATIENCE ? 1 : 2;

@@ -23,9 +23,10 @@ static void emit_gpu_heading(Output *out, const IrKernel *kernel) {
   if (threads && !kernel->min_blocks) text_printf(&text, "__launch_bounds__(%d) ", threads);
   text_printf(&text, "%s(CufcLaunchHeader header", kernel->symbol);
   IrVariableList parameters = parameters_of(kernel);
+  const char *restricted = kernel->restricts_late ? "CUFC_LATE_RESTRICT " : "CUFC_RESTRICT ";
   FOR_EACH(parameter, parameters)
     text_printf(&text, ", %s%s %s%s", parameter->type->kind >= IR_ARRAY ? "CUFC_IN_PLACE " : "",
-                c_type(parameter->type), is_restricted(kernel, parameter) ? "CUFC_RESTRICT " : "", parameter->name);
+                c_type(parameter->type), is_restricted(kernel, parameter) ? restricted : "", parameter->name);
   line(out, "extern \"C\" __global__ void %s) {", text.data);
 }
 

@@ -167,6 +167,7 @@ typedef struct {
   // Set by the passes.
   int64_t frame_bytes, shared_bytes, cpu_shared_bytes;
   IrExpr *scratch_bytes;
+  bool restricts_late; // only its specialized versions, which must prove themselves faster, get __restrict__
   // Other bodies for `body`, which use its variables.
   IrBlock probe; // sets `passes` if the thread gets through the guards at its start; empty if there are none
   IrVariable *passes;
