@@ -39,6 +39,7 @@ static Pushed *push_item(int rank) {
   return item;
 }
 
+const View *pop_argument(void) { return &pushed.items[--pushed.count].view; }
 View *push_argument(void) { return &push_item(CUFC_MAX_RANK)->view; }
 
 void cufc_push(const Descriptor *argument) {

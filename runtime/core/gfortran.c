@@ -64,6 +64,20 @@ void cufc_allocate_native(void *variable, bool is_pointer, const long long *lowe
   }
 }
 
+// The strides must be whole elements.
+void cufc_point_at_pushed_(Object *pointer) {
+  const View *view = pop_argument();
+  pointer->base = view->base;
+  pointer->span = view->element;
+  pointer->offset = 0;
+  for (int d = 0; d < view->rank; d++) {
+    pointer->dimension[d].stride = view->dimension[d].stride / view->element;
+    pointer->dimension[d].lower = 1;
+    pointer->dimension[d].upper = view->dimension[d].extent;
+    pointer->offset -= pointer->dimension[d].stride;
+  }
+}
+
 void cufc_copy_object_(const Object *to, const Object *from, const long long *how, const char *site) {
   View target, source;
   assign(view_from_object(&target, to, site), view_from_object(&source, from, site), *how, site);

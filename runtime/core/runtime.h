@@ -218,6 +218,7 @@ void reduce_on_host(const ReduceJob *job);
 // arguments.c
 
 View *push_argument(void); // for the caller to fill in
+const View *pop_argument(void);
 void cufc_push_lower(const long long *lower);
 bool is_binding_elsewhere(void);
 void wait_for_binding(void);

@@ -232,7 +232,8 @@ const OptionRow option_table[] = {
     {"-gpu=nodebug", SET(gpu_debug, false), NULL, "undo -gpu=debug"},
     {"-gpu=maxregcount:<n>", CALL(set_registers), NULL, "use at most n registers in a thread"},
     {"-gpu=ptxinfo", SET(ptx_info, true), NULL, "report each kernel's registers and memory"},
-    {"-gpu=managed, -gpu=mem:managed", SET(managed, true), NULL, "put plain allocatables in managed memory"},
+    {"-gpu=managed, -gpu=mem:managed", SET(managed, true), NULL,
+     "put plain allocatables in managed memory, and let kernels have plain array dummies"},
     {"-gpu=nomanaged, -gpu=mem:separate[:<how>]", SET(managed, false), NULL, "do not (the default)"},
     {"-gpu=cuda<X.Y>, -gpu=rdc, -gpu=nordc, -gpu=unroll, -gpu=nounroll, -gpu=loadcache:<cache>, -gpu=pinned, "
      "-gpu=charstring, -gpu=madconst, -gpu=llvm, -gpu=nollvm, -gpu=lto, -gpu=nolto, -gpu=deepcopy, -gpu=nounified, "

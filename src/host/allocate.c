@@ -87,8 +87,17 @@ void allocate_place(Place place, Allocation allocation) {
   Type type = place.symbol->type;
   if (place.space != SPACE_HOST && is_plain(type) && !allocation.value) {
     needs_shim = true;
-    before("call @allocate(%s, %s, %s, %d_8, %s%s%s)", place.text, long_array(allocation.lower),
-           long_array(allocation.upper),
+    const char *lower = long_array(allocation.lower);
+    const char *upper = long_array(allocation.upper);
+    if (is_pointer(place)) {
+      // gfortran fills in the type and rank only of a pointer that is null. The bounds may ask for its old size.
+      const char *bounds = new_name();
+      PUSH(work->declarations, format("integer(8) :: %s(%d, 2)", bounds, place.symbol->rank ? place.symbol->rank : 1));
+      before("%s(:, 1) = %s\n%s(:, 2) = %s\nnullify(%s)", bounds, lower, bounds, upper, place.text);
+      lower = format("%s(:, 1)", bounds);
+      upper = format("%s(:, 2)", bounds);
+    }
+    before("call @allocate(%s, %s, %s, %d_8, %s%s%s)", place.text, lower, upper,
            storage_space(place) | (allocation.replaces ? CUFC_REALLOCATE : 0) |
                (place.symbol->owner && place.symbol->owner->kind == SCOPE_PROGRAM ? CUFC_UNDEFINED : 0),
            named_site(place), specifier("stat", allocation.stat), specifier("key", allocation.key));

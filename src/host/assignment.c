@@ -135,8 +135,8 @@ static Term *direct_source(const Term *left, Term *right) {
   while (right->kind == TERM_PAREN) right = operand(right, 0);
   if (is_intrinsic(right, "reshape") && !intrinsic_argument(right, "pad") && !intrinsic_argument(right, "order"))
     right = operand(right, 0);
-  bool fits =
-      is_variable(right) && !has_vector_subscript(right) && !is_part_array(right) && same_type(left->type, right->type);
+  bool fits = !is_misplaced_section(left) && !is_misplaced_section(right) && is_variable(right) &&
+              !has_vector_subscript(right) && !is_part_array(right) && same_type(left->type, right->type);
   return fits && !(reallocates(left, right) && is_device_object(right) && may_overlap(left, right)) ? right : NULL;
 }
 
@@ -151,6 +151,7 @@ static void copy(Term *left, Term *right, Term *source) {
   prepare_for_runtime(left);
   prepare_for_runtime(source ? source : right);
   const char *value = source ? text_of(source) : converted(text_of(right), right->type, left->type);
+  if (is_misplaced_section(right)) value = format("(%s)", value);
   if (reallocates(left, right) && (right->rank || !left->rank)) {
     // Subscripts are evaluated once, and while the variable still has its old shape.
     bool varies = source && !whole_symbol(source) && (calls_procedure(source) || mentions(source, root_symbol(left)));

@@ -96,6 +96,16 @@ static bool is_short(Term *actual, Symbol *dummy) {
   return static_size(actual) < wanted;
 }
 
+// gfortran puts the type and rank into a descriptor when it allocates, and not after a BIND(C) procedure has.
+static void describe_for_allocation(const Term *variable) {
+  StringList zeros = {0};
+  for (int i = 0; i < variable->rank; i++) PUSH(zeros, "0");
+  const char *text = text_of(variable);
+  before("if (%s) then\nallocate(%s(%s))\ndeallocate(%s)\nend if",
+         has(variable->symbol, ATTR(POINTER)) ? ".true." : format(".not. @allocated(%s)", text), text,
+         join(zeros, ", "), text);
+}
+
 static void pass_variable(const Term *call, Term *actual, Symbol *dummy, bool to_device) {
   Space space = term_space(actual);
   if (is_device_object(actual) && has_vector_subscript(actual)) {
@@ -104,7 +114,10 @@ static void pass_variable(const Term *call, Term *actual, Symbol *dummy, bool to
     return;
   }
   name_object(actual);
-  if (space != SPACE_HOST || (dummy && dummy->owner->is_library)) prepare_for_runtime(actual);
+  if (is_device_space(space) || (dummy && dummy->owner->is_library)) prepare_for_runtime(actual);
+  if (dummy && dummy->owner->is_library && has(dummy, ATTR(ALLOCATABLE) | ATTR(POINTER)) && actual->rank &&
+      whole_symbol(actual) && starts_with(call->symbol->name, "cudamalloc") && !work->repeated)
+    describe_for_allocation(actual);
   if (dummy && has(dummy, ATTR(ALLOCATABLE)) && whole_symbol(actual) && symbol_space(dummy) == SPACE_HOST &&
       !dummy->owner->is_library && !is_device_space(space))
     after("%s", sent_home(place_of(actual)));

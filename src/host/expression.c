@@ -54,26 +54,6 @@ const char *long_value(Term *term) {
   return format("@int(%s, 8)", text_of(term));
 }
 
-static bool is_subobject(const Term *term) { return term->kind >= TERM_COMPONENT && term->kind <= TERM_SUBSTRING; }
-
-// Asked for a C descriptor of `a%x`, gfortran 12 adds the offset of x to the address in a's own descriptor, for good.
-// It leaves `a(:)%x` alone.
-void prepare_for_runtime(const Term *term) {
-  for (; is_subobject(term); term = operand(term, 0)) {
-    const Term *array = operand(term, 0);
-    if (term->kind == TERM_SUBSCRIPT || !whole_symbol(array) || !array->symbol->rank) continue;
-    const char *text = text_of(array);
-    if (text[strlen(text) - 1] != ')') splice(array->source->span, "%s%s", text, deferred_shape(array->rank));
-  }
-}
-
-bool is_part_of_elements(const Term *term) {
-  for (; is_subobject(term); term = operand(term, 0))
-    if (term->kind != TERM_SUBSCRIPT && operand(term, 0)->rank) return true;
-  const Term *selector = term->kind == TERM_SYMBOL ? term->symbol->selector : NULL;
-  return selector && is_designator(selector) && is_part_of_elements(selector);
-}
-
 void name_object(Term *term) {
   if (!term) return;
   if (term->kind == TERM_SYMBOL) {

@@ -110,13 +110,10 @@ void replace_half_initializer(Symbol *symbol);
 void read_half_item(Term *item);
 
 // expression.c
-void read_value(Term *term);                // afterwards its text gives the value on the host
-void name_object(Term *term);               // afterwards its text still names the object, wherever that is
-void use_in_place(Term *term);              // likewise, and kernels have finished with it if it is DEVICE
-void pass_along(Term *term);                // names a designator, and reads anything else
-void prepare_for_runtime(const Term *term); // once it has been named, if the runtime will get its descriptor
-// `d%x` of an array `d`, which gfortran copies even for an assumed-shape dummy.
-bool is_part_of_elements(const Term *term);
+void read_value(Term *term);   // afterwards its text gives the value on the host
+void name_object(Term *term);  // afterwards its text still names the object, wherever that is
+void use_in_place(Term *term); // likewise, and kernels have finished with it if it is DEVICE
+void pass_along(Term *term);   // names a designator, and reads anything else
 void stage(Term *term, bool is_written);
 // `z%re` of an array, for which gfortran builds a wrong descriptor.
 static inline bool is_part_array(const Term *term) { return term->kind == TERM_PART && term->rank; }
@@ -125,6 +122,11 @@ bool mentions(Term *term, const Symbol *symbol);
 bool calls_procedure(Term *term);
 const char *long_value(Term *term);
 const char *converted(const char *text, Type from, Type to);
+
+// parts.c: each takes a term that has been named.
+void prepare_for_runtime(const Term *term); // which will get its descriptor
+bool is_misplaced_section(const Term *term);
+void point_by_strides(Term *target); // of a pointer or an associate name
 
 // call.c
 void rewrite_call(Term *call);

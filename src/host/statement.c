@@ -85,6 +85,8 @@ static void rewrite_simple(Stmt *statement) {
   case STMT_SELECT_TYPE:
     FOR_EACH(term, terms) {
       term->kind == TERM_CALL ? rewrite_call(term) : pass_along(term);
+      if (statement->kind == STMT_ASSOCIATE || (statement->right && term == statement->right->term))
+        point_by_strides(term);
       if (statement->kind == STMT_ASSOCIATE && !is_designator(term) && term_space(term) == SPACE_HOST &&
           calls_procedure(term))
         settle(term);

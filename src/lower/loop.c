@@ -69,7 +69,12 @@ static void map_argument(IrArgument *argument, const Term *term) {
 
 static Operand *capture(Term *term) {
   const Symbol *whole = whole_symbol(term);
-  bool reachable = device_can_reach(term_space(term));
+  const Usage *usage = map_get(&frame->loop->plan->by_symbol, last_symbol(term));
+  // What is only read is copied for the launch, wherever it turns out to be.
+  bool needs_original = (whole && whole->form == FORM_ASSUMED_SIZE) ||
+                        (usage && (usage->writes || usage->updates || usage->may_be_written));
+  bool reachable = device_can_reach(term_space(term)) ||
+                   (may_be_managed(term) && needs_original && !frame->loop->plan->maps_host_data);
   IrArgument *argument = push(term, term->rank ? CUFC_ARG_ARRAY : (reachable ? CUFC_ARG_ADDRESS : CUFC_ARG_VALUE));
   if (term->rank && !reachable) argument->flags = CUFC_STAGED;
   if (frame->loop->plan->maps_host_data) map_argument(argument, term);

@@ -287,7 +287,7 @@ static Role role_of(const LoopPlan *plan, const Usage *usage) {
                    !is_used_as_a_whole(plan, usage);
   if (usage->updates && !usage->reads && !usage->writes && !usage->has_mixed_updates && is_single)
     return ROLE_REDUCTION;
-  if (term_space(term) != SPACE_HOST) return ROLE_NONE;
+  if (term_space(term) != SPACE_HOST || (may_be_managed(term) && !plan->maps_host_data)) return ROLE_NONE;
   bool is_plain = !root->rank && !root->type.polymorphic && !has_allocatable_component(root->type);
   if (!is_stored) return usage->may_be_written && is_plain && term->kind == TERM_SYMBOL ? ROLE_COPIED : ROLE_NONE;
   if (is_single && !usage->is_index &&

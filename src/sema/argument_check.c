@@ -19,7 +19,8 @@ static void check_memory(const Term *call, Symbol *dummy, const Term *actual) {
   const char *callee = call->symbol->spelling;
   Space wanted = symbol_space(dummy);
   Space given = term_space(actual);
-  if (has(dummy, ATTR(VALUE)) || ignores(dummy, 'd') || actual->type.class == TYPE_UNKNOWN) return;
+  if (has(dummy, ATTR(VALUE)) || ignores(dummy, 'd') || actual->type.class == TYPE_UNKNOWN || may_be_managed(actual))
+    return;
   if (is_kernel(procedure_attributes(call->symbol))) {
     // An expression is copied to a device temporary. Pinned memory is mapped into the device's address space.
     if (given != SPACE_HOST || !is_variable(actual)) return;

@@ -78,6 +78,7 @@ struct Symbol {
   bool is_dummy, is_result;
   bool is_implicit; // first seen in an executable statement
   bool is_complete;
+  bool points_at_parts;                          // somewhere in this file, at a component of each element of an array
   bool is_declared_on_device, is_always_present; // by !$acc declare; and not just while its procedure runs
   bool is_offloaded;                             // an offloaded loop may leave it on the device
   Name storage;                                  // "common", "equivalence" or "namelist", if it is listed in one
@@ -299,6 +300,9 @@ static inline const char *term_text(const Term *term) { return span_text(term->s
 static inline Term *operand(const Term *term, int index) {
   return index < term->operands.count ? term->operands.items[index] : NULL;
 }
+static inline bool is_subobject(const Term *term) {
+  return term->kind >= TERM_COMPONENT && term->kind <= TERM_SUBSTRING;
+}
 bool is_designator(const Term *term);
 bool returns_pointer(const Term *term);
 bool is_variable(const Term *term);    // a designator, not of a named constant
@@ -307,9 +311,11 @@ Term *root_term(Term *designator);
 Symbol *whole_symbol(const Term *term); // the variable or component that it names with no subscript after; else NULL
 Symbol *last_symbol(const Term *term);  // the same, subscripts or not
 Space term_space(const Term *term);
+bool may_be_managed(const Term *term); // a host dummy under -gpu=managed, which only the launch can check
 static inline bool is_device_space(Space space) { return space >= SPACE_DEVICE; }
 static inline bool device_can_reach(Space space) { return space >= SPACE_MANAGED; }
 bool is_simply_contiguous(const Term *term);
+bool is_part_of_elements(const Term *term); // `d%x` of an array `d`, or a name for that
 bool has_vector_subscript(const Term *term);
 bool is_intrinsic(const Term *term, const char *name);
 Term *intrinsic_argument(const Term *call, const char *dummy);

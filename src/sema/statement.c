@@ -232,6 +232,10 @@ static void resolve_statement(Scope *scope, Stmt *statement) {
     break;
   default: resolve_parts(scope, statement); break;
   }
+  Symbol *pointer = statement->kind == STMT_POINTER_ASSIGN ? last_symbol(statement->left->term) : NULL;
+  if (pointer && is_variable(statement->right->term))
+    pointer->points_at_parts |=
+        is_part_of_elements(statement->right->term) || last_symbol(statement->right->term)->points_at_parts;
   if (!scope->is_device && !scope->may_be_offloaded) check_host_statement(statement);
   TermList terms = unit_scope(scope)->is_device ? statement_terms(statement) : (TermList){0};
   FOR_EACH(term, terms) walk_term(term, check_reachable, NULL);

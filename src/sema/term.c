@@ -1,8 +1,6 @@
 // Questions about resolved expressions and statements, and ways to walk them.
 #include "sema/internal.h"
 
-static bool is_subobject(const Term *term) { return term->kind >= TERM_COMPONENT && term->kind <= TERM_SUBSTRING; }
-
 Symbol *root_symbol(const Term *term) {
   while (is_subobject(term)) term = operand(term, 0);
   return term->kind == TERM_SYMBOL && term->symbol->kind != SYMBOL_PROCEDURE ? term->symbol : NULL;
@@ -48,6 +46,20 @@ Space term_space(const Term *term) {
   // An allocatable component with no attribute of its own lives where its parent does.
   Space own = symbol_space(term->symbol);
   return own == SPACE_HOST && outer != SPACE_PINNED ? outer : own;
+}
+
+bool may_be_managed(const Term *term) {
+  const Symbol *root = root_symbol(term);
+  if (root && root->selector) return may_be_managed(root->selector);
+  return root && sema_options.managed_allocatables && root->is_dummy && root->rank && !root->owner->is_device &&
+         term_space(term) == SPACE_HOST;
+}
+
+bool is_part_of_elements(const Term *term) {
+  for (; is_subobject(term); term = operand(term, 0))
+    if (term->kind != TERM_SUBSCRIPT && operand(term, 0)->rank) return true;
+  const Term *selector = term->kind == TERM_SYMBOL ? term->symbol->selector : NULL;
+  return selector && is_designator(selector) && is_part_of_elements(selector);
 }
 
 bool has_vector_subscript(const Term *term) {
