@@ -21,18 +21,29 @@ static int uses_in(IrBlock block, const IrVariable *variable) {
   return tally.count;
 }
 
+static void flatten(IrBlock *flat, IrBlock block) {
+  FOR_EACH(statement, block) {
+    if (statement->kind == IR_SCOPE)
+      flatten(flat, statement->body);
+    else if (statement->kind != IR_LABEL)
+      PUSH(*flat, statement);
+  }
+}
+
 // Whether each pass of the loop reads a neighbourhood of one array, and ends with its only store, to a new place.
 static bool is_stencil(const IrKernel *kernel, const IrStatement *loop) {
-  FOR_EACH(statement, loop->body) {
+  IrBlock body = {0};
+  flatten(&body, loop->body);
+  FOR_EACH(statement, body) {
     bool stores = statement->target && statement->target->kind == IR_LOAD;
-    if (statement->kind != IR_ASSIGN || stores != (statement == LAST(loop->body))) return false;
+    if (statement->kind != IR_ASSIGN || stores != (statement == LAST(body))) return false;
   }
-  if (!loop->body.count || loop->other.count != 1) return false;
-  IrStatement *place = NEW(IrStatement, .value = LAST(loop->body)->target);
+  if (!body.count || loop->other.count != 1) return false;
+  IrStatement *place = NEW(IrStatement, .value = LAST(body)->target);
   if (!uses_in((IrBlock){&place, 1, 1}, loop->other.items[0]->target->variable)) return false;
   FOR_EACH(argument, kernel->arguments)
     if (argument->kind != CUFC_ARG_VALUE && !argument->is_written &&
-        uses_in(loop->body, argument->variables.items[0]) >= FEWEST_STENCIL_LOADS)
+        uses_in(body, argument->variables.items[0]) >= FEWEST_STENCIL_LOADS)
       return true;
   return false;
 }
