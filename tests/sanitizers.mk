@@ -4,7 +4,8 @@
 .PHONY: sanitize sanitize-address sanitize-thread fuzz fuzzer
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
-SANITIZED_CASES ?= tests
+# Other tools link the programs of tests/install, so the sanitizer's library cannot come first in them.
+SANITIZED_CASES ?= $(filter-out tests/install/ tests/fuzz/,$(wildcard tests/*/))
 THREADED_CASES ?= tests/faults/host_threads tests/runtime/graph_replay.cuf tests/runtime/thread_loops.cuf \
   tests/runtime/large_copies.cuf tests/runtime/two_devices
 
