@@ -1,5 +1,7 @@
 // The parts of cudafor that concern devices, errors and default streams.
 #include "runtime/core/api.h"
+#include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 _Atomic int api_cache_preference, api_bank_preference = cudaSharedMemBankSizeFourByte;
@@ -63,7 +65,49 @@ int api_prefer(_Atomic int *preference, long long value, int most) {
   return 0;
 }
 
+typedef struct Settings {
+  void *stream;
+  long long flags, priority;
+  struct Settings *next;
+} Settings;
+
+static pthread_mutex_t settings_lock = PTHREAD_MUTEX_INITIALIZER;
+static Settings *all_settings; // of the streams that do not have the defaults
+
+static Settings **settings_of(const void *stream) {
+  Settings **link = &all_settings;
+  while (*link && (*link)->stream != stream) link = &(*link)->next;
+  return link;
+}
+
+int api_create_stream(void **stream, long long flags, long long priority) {
+  int least = 0, greatest = 0;
+  if (priority) TRY(backend->stream_priorities(&least, &greatest));
+  TRY(backend->stream_create(stream, flags, priority));
+  if (!flags && !priority) return 0;
+  Settings *settings = must_allocate(sizeof *settings);
+  pthread_mutex_lock(&settings_lock);
+  *settings = (Settings){*stream, flags, larger(smaller(priority, least), greatest), all_settings};
+  all_settings = settings;
+  pthread_mutex_unlock(&settings_lock);
+  return 0;
+}
+
+int api_stream_settings(void *stream, long long *flags, long long *priority) {
+  pthread_mutex_lock(&settings_lock);
+  const Settings *settings = *settings_of(stream);
+  *flags = settings ? settings->flags : 0;
+  *priority = settings ? settings->priority : 0;
+  pthread_mutex_unlock(&settings_lock);
+  return 0;
+}
+
 int api_destroy_stream(void *stream) {
+  pthread_mutex_lock(&settings_lock);
+  Settings **link = settings_of(stream), *settings = *link;
+  if (settings) *link = settings->next;
+  pthread_mutex_unlock(&settings_lock);
+  free(settings);
   TRY(backend->stream_destroy(stream));
   if (this_thread.default_stream == stream) this_thread.default_stream = NULL;
   block_untie_stream(stream);
@@ -85,6 +129,8 @@ void *cufc_default_stream(const Descriptor *array) {
 void *cufc_stream_default(const Descriptor *array) __attribute__((alias("cufc_default_stream")));
 
 void *cufc_device_address(const Descriptor *variable) { return variable->base; }
+
+long long cufc_address_of(const void *array) { return (long long)(uintptr_t)array; }
 
 void cufc_profiler_start(void) {
   if (!enter()) backend->set_profiling(true);

@@ -63,6 +63,8 @@ int cufc_api_result(int status);
 int api_current_device(long long *device);
 int api_reset(void);
 int api_prefer(_Atomic int *preference, long long value, int most);
+int api_create_stream(void **stream, long long flags, long long priority);
+int api_stream_settings(void *stream, long long *flags, long long *priority);
 int api_destroy_stream(void *stream);
 int api_tie_stream(const Descriptor *array, void *stream);
 
@@ -102,6 +104,7 @@ int cufc_api_allocate_matrix(Descriptor *variable, Owner owner, long long *pitch
 int cufc_api_free_variable(Descriptor *variable, Owner owner, void *const *stream);
 int api_register(void *address, long long bytes, long long flags);
 int api_unregister(void *address);
+int api_symbol(void **address, size_t *bytes, const Descriptor *variable);
 int api_map(void **device_address, void *host_address);
 
 // api_copy.c
@@ -117,6 +120,7 @@ When api_later(const Descriptor *direction_or_stream, const Descriptor *stream);
 int api_set(const Descriptor *to, const Descriptor *value, long long count, When when);
 int api_set_rows(const Descriptor *to, long long pitch, const Descriptor *value, long long width, long long height,
                  When when);
+int api_set_volume(const PitchedPointer *volume, char value, const Extent *extent);
 int api_copy(const Descriptor *to, long long to_offset, const Descriptor *from, long long from_offset, long long count,
              When when);
 int api_copy_rows(const Descriptor *to, long long to_pitch, const Descriptor *from, long long from_pitch,

@@ -148,3 +148,13 @@ int api_set_rows(const Descriptor *to, long long pitch, const Descriptor *value,
 int api_set(const Descriptor *to, const Descriptor *value, long long count, When when) {
   return api_set_rows(to, count, value, count, 1, when);
 }
+
+int api_set_volume(const PitchedPointer *volume, char value, const Extent *extent) {
+  if (extent->depth < 0) return cudaErrorInvalidValue;
+  Descriptor byte = {.base = &value, .element = 1};
+  for (long long z = 0; z < extent->depth; z++) {
+    Descriptor plane = {.base = volume->address + z * volume->height * volume->pitch, .element = 1};
+    TRY(api_set_rows(&plane, volume->pitch, &byte, extent->width, extent->height, api_now()));
+  }
+  return 0;
+}

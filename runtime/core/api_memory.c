@@ -116,6 +116,16 @@ int api_unregister(void *address) {
   return block->owner == OWNER_REGISTERED && block->start == address ? block_release(block) : cudaErrorInvalidValue;
 }
 
+int api_symbol(void **address, size_t *bytes, const Descriptor *variable) {
+  View view;
+  view_from_descriptor(&view, variable);
+  CufcSpace space = locate(view.base).space;
+  if (!is_on_device(space) && space != CUFC_MANAGED) return cudaErrorInvalidSymbol;
+  *address = view.base;
+  *bytes = (size_t)view_bytes(&view);
+  return 0;
+}
+
 // With unified addressing, pinned memory has the same address on both sides.
 int api_map(void **device_address, void *host_address) {
   CufcSpace space = locate(host_address).space;

@@ -288,6 +288,10 @@ void rewrite_call(Term *call) {
       splice(actual->source->span, "@transfer(%s, @c_null_ptr)", text_of(actual));
   if (is_library_routine(call, "c_loc") && is_variable(operand(call, 0)) && !has_target(operand(call, 0)))
     splice(call->source->span, "@transfer(@loc(%s), @c_null_ptr)", text_of(operand(call, 0)));
+  // Such an array cannot be given a descriptor.
+  const Symbol *untyped = is_library_routine(call, "c_devloc") ? whole_symbol(operand(call, 0)) : NULL;
+  if (untyped && untyped->type.class == TYPE_ANY && !untyped->type.polymorphic && untyped->form == FORM_ASSUMED_SIZE)
+    splice(call->source->span, "@c_devptr(@transfer(@address_of(%s), @c_null_ptr))", text_of(operand(call, 0)));
   redirect_generic_call(call, NULL);
 }
 

@@ -217,6 +217,9 @@ static void read_operands(Term *term) {
                      whole_symbol(inner) && is_simply_contiguous(inner) && same_type(inner->type, component->type);
     if (is_opaque || is_copied || (component && has(component, ATTR(POINTER))))
       pass_along(inner);
+    else if (component && has(component, ATTR(ALLOCATABLE)) && inner && inner->rank && whole_symbol(inner) &&
+             is_device_object(inner))
+      stage(inner, false); // which keeps its bounds
     else
       read_value(inner);
     if (term->kind == TERM_ARRAY) build_apart(inner);

@@ -74,7 +74,9 @@ void rewrite_data_statement(Scope *scope, const Stmt *statement) {
 static void allocate_static(Symbol *symbol, const char *name) {
   Allocation allocation = declared_bounds(symbol);
   if (symbol->initial || symbol->data_statements.count) allocation.value = initial_name(symbol);
-  if (is_saved(symbol)) {
+  // SAVE with no list, or a flag that means the same, keeps an automatic array's allocatable between calls.
+  allocation.replaces = !has_constant_shape(symbol);
+  if (is_saved(symbol) && !allocation.replaces) {
     const char *key = format("%s.%s:%d", qualified_name(symbol->owner), symbol->name, symbol->loc.line);
     allocation.key = format("%s//@nul", string_literal(key));
   }
@@ -90,7 +92,9 @@ void allocate_static_locals(Scope *scope) {
     if (loses_save) add_once(scope, SLOT_DECLARATIONS, format("save :: %s", symbol->spelling));
     if (is_saved(symbol) && has_constant_shape(symbol)) continue;
     begin_work(scope, symbol->loc);
+    if (has_constant_shape(symbol)) before("if (.not. @allocated(%s)) then", symbol->spelling);
     allocate_static(symbol, symbol->spelling);
+    if (has_constant_shape(symbol)) before("end if");
     add_lines(specification_end(scope), SLOT_ENTRY, opening_lines());
     add_lines(specification_end(scope), SLOT_ENTRY, closing_lines());
   }

@@ -1,6 +1,8 @@
 // Elemental intrinsics and those of CUDA. Most are functions of the prelude, chosen by the table's row alone.
 #include "lower/internal.h"
 
+#include <float.h>
+
 static IrExpr *default_argument(const Term *call, IntrinsicDummy dummy) {
   if (equal(dummy.name, "size")) return ir_int(8 * call->operand_type.kind);
   return ir_int(equal(dummy.name, "width") ? 32 : -1);
@@ -101,6 +103,18 @@ static IrExpr *merged(const Term *call, OperandList scalars) {
   return ir_select(truth(scalars.items[2]), converted(call, scalars), load_as(scalars.items[1], call->type));
 }
 
+static IrExpr *is_normal(const Term *call, OperandList scalars) {
+  Type type = working_type(call->operand_type);
+  IrExpr *x = load_as(scalars.items[0], type);
+  IrExpr *size = ir_hold(IR_BUILTIN(x->type, format("abs_%s", x->type->suffix), x));
+  IrExpr *least = ir_float(x->type, call->operand_type.kind == 8   ? DBL_MIN
+                                    : call->operand_type.kind == 4 ? FLT_MIN
+                                                                   : 0x1p-14);
+  IrExpr *in_range = ir_binary(ir_binary(size, ">=", least), "&&",
+                               ir_binary(size, "<=", ir_float(x->type, type.kind == 8 ? DBL_MAX : FLT_MAX)));
+  return ir_cast(value_type(call->type), ir_binary(ir_binary(size, "==", ir_float(x->type, 0)), "||", in_range));
+}
+
 static IrExpr *on_device(const Term *call, OperandList scalars) {
   (void)scalars;
   return ir_number(value_type(call->type), 1);
@@ -171,6 +185,7 @@ static const struct {
     {"maskl", make_mask},
     {"maskr", make_mask},
     {"merge", merged},
+    {"ieee_is_normal", is_normal},
     {"mvbits", move_bits},
     {"on_device", on_device},
     {"gpu_time", read_clock},
@@ -199,7 +214,20 @@ static Operand *map_to_cluster(Term *call) {
                        ir_cast(I8, IR_BUILTIN(any, "cluster_map", ir_thread(), ir_cast(any, shared->address), rank)));
 }
 
+// Each host compiler numbers the classes in its own way, so they go by name.
+static Operand *value_of_class(const Term *call) {
+  const Term *class = operand(call, 1);
+  Name name = class->kind == TERM_SYMBOL && class->symbol->kind == SYMBOL_CONSTANT ? class->symbol->name : "";
+  bool is_nan = is_one_of(name, " ieee_quiet_nan ieee_signaling_nan ");
+  if (operand(call, 0)->rank || !(is_nan || is_one_of(name, " ieee_positive_inf ieee_negative_inf ")))
+    refuse(term_location(call), "in device code IEEE_VALUE takes a scalar, and the name of a NaN or an infinity");
+  IrExpr *value = ir_builtin_of(ir_real(8), is_nan ? "nan" : "infinity", NULL);
+  if (equal(name, "ieee_negative_inf")) value = ir_unary("-", value);
+  return value_operand(call->type, convert(value, type_of(TYPE_REAL, 8), call->type));
+}
+
 Operand *evaluate_intrinsic(Term *call) {
+  if (is_intrinsic(call, "ieee_value")) return value_of_class(call);
   if (is_intrinsic(call, "cluster_map_shared_rank")) return map_to_cluster(call);
   if (call->intrinsic->flags & INQUIRY) return evaluate_inquiry(call);
   if (call->intrinsic->flags & TRANSFORMS) return evaluate_transformation(call);

@@ -11,12 +11,18 @@ bool accepts_type(Symbol *dummy, Type actual) {
   return same_type(type, actual) || (ignores(dummy, 'k') && type.class != TYPE_DERIVED);
 }
 
+// Another compiler's module may not tell the names of its specific procedures.
+static const char *callee_name(const Term *call) {
+  bool is_hidden = call->generic && (call->generic->owner->is_library || starts_with(call->symbol->name, "cufc_"));
+  return (is_hidden ? call->generic : call->symbol)->spelling;
+}
+
 static bool needs_interface(const Symbol *dummy) {
   return dummy->form == FORM_ASSUMED_SHAPE || has(dummy, ATTR(POINTER) | ATTR(ALLOCATABLE));
 }
 
 static void check_memory(const Term *call, Symbol *dummy, const Term *actual) {
-  const char *callee = call->symbol->spelling;
+  const char *callee = callee_name(call);
   Space wanted = symbol_space(dummy);
   Space given = term_space(actual);
   if (has(dummy, ATTR(VALUE)) || ignores(dummy, 'd') || actual->type.class == TYPE_UNKNOWN || may_be_managed(actual))
@@ -45,7 +51,7 @@ static void check_memory(const Term *call, Symbol *dummy, const Term *actual) {
 }
 
 static void check_type_and_rank(const Term *call, Symbol *dummy, const Term *actual) {
-  const char *callee = call->symbol->spelling;
+  const char *callee = callee_name(call);
   if (actual->type.class == TYPE_UNKNOWN || actual->type.class == TYPE_ANY) return;
   if (!accepts_type(dummy, actual->type)) {
     error_at(term_location(actual), "'%s' is %s, but argument '%s' of '%s' is %s", term_text(actual),
@@ -65,7 +71,7 @@ static void check_type_and_rank(const Term *call, Symbol *dummy, const Term *act
 }
 
 static bool check_caller(const Term *call, Attributes attributes) {
-  const char *callee = call->symbol->spelling;
+  const char *callee = callee_name(call);
   if (call->symbol->statement) return true;
   if (call->scope->is_device && !is_device_code(attributes)) {
     if (call->symbol->owner->is_library && equal(call->symbol->name, "c_f_pointer")) return false;

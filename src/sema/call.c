@@ -325,11 +325,29 @@ static bool is_surely_cuda(Name name) {
                                   starts_with(name, "atomic") || starts_with(name, "__"));
 }
 
+static Symbol *library_name(const char *module, Name name) {
+  Scope *scope = find_module(name_of(module), true, (Location){0});
+  return scope && is_public(scope, name) ? lookup(scope, name) : NULL;
+}
+
+// It may yet be the user's own external, so the link has the last word.
+static void warn_of_missing_routine(Scope *scope, const Expr *name) {
+  if (library_name("cudafor", name->text))
+    warning_at(span_location(name->span), "'%s' is taken for an external procedure: it needs USE cudafor",
+               span_text(name->span));
+  else if (lookup(scope, name_of("cudasuccess")))
+    warning_at(span_location(name->span), "'%s' is taken for an external procedure: cufc's cudafor has no such routine",
+               span_text(name->span));
+}
+
 Term *resolve_call(Scope *scope, Expr *apply, bool as_subroutine) {
   if (apply->left->kind == EXPR_MEMBER) return resolve_member_call(scope, apply);
   if (apply->left->kind != EXPR_NAME) return unresolved(scope, apply, "this is not a procedure");
   Name name = apply->left->text;
   Symbol *symbol = lookup(scope, name);
+  // Device code has the routines of cudadevice with no USE.
+  bool is_unused = !symbol && scope->is_device && !find_intrinsic(name) && !find_external(name);
+  if (is_unused) symbol = library_name("cudadevice", name);
   Symbol *type = as_subroutine || (symbol && symbol->kind != SYMBOL_GENERIC && symbol->kind != SYMBOL_TYPE)
                      ? NULL
                      : lookup_type(scope, name);
@@ -337,7 +355,7 @@ Term *resolve_call(Scope *scope, Expr *apply, bool as_subroutine) {
   const Intrinsic *intrinsic =
       intrinsic_named(scope, symbol && has(symbol, ATTR(INTRINSIC)) ? symbol->name : name, symbol);
   if (symbol && symbol->kind == SYMBOL_GENERIC && !(intrinsic && symbol->owner->is_library && scope->is_device)) {
-    CandidateList candidates = generic_candidates(scope, name);
+    CandidateList candidates = generic_candidates(is_unused ? symbol->owner : scope, name);
     ActualList actuals = resolve_actuals(scope, apply);
     Term *call = resolve_generic(scope, apply, candidates, actuals);
     if (call) return call;
@@ -354,8 +372,16 @@ Term *resolve_call(Scope *scope, Expr *apply, bool as_subroutine) {
     return new_term(TERM_UNKNOWN, scope, apply, (Type){0}, 0);
   }
   if (intrinsic && (intrinsic->result == NULL) == as_subroutine) return resolve_intrinsic(scope, apply, intrinsic);
+  if (intrinsic && !symbol && scope->is_device && !find_external(name))
+    return unresolved(scope, apply,
+                      as_subroutine ? "'%s' is a function, so it needs no CALL: assign its result"
+                                    : "'%s' is a subroutine, so it needs CALL",
+                      span_text(apply->left->span));
   if (!symbol && !scope->is_device && is_surely_cuda(name) && !find_external(name) && knows_all_names(scope))
     error_at(span_location(apply->span), "'%s' exists only in device code, and this is host code",
              span_text(apply->left->span));
+  if (!symbol && !as_subroutine && !scope->is_device && !scope->is_loaded && starts_with(name, "cuda") &&
+      !find_external(name) && knows_all_names(scope))
+    warn_of_missing_routine(scope, apply->left);
   return resolve_named_procedure(scope, apply, symbol);
 }

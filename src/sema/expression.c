@@ -28,7 +28,8 @@ Term *unresolved(Scope *scope, Expr *expr, const char *pattern, ...) {
   text_vprintf(&text, pattern, arguments);
   va_end(arguments);
   bool follows_on = false;
-  FOR_EACH(inner, term->operands) follows_on |= inner->kind == TERM_UNKNOWN;
+  FOR_EACH(inner, term->operands)
+    follows_on |= inner->kind == TERM_UNKNOWN || (inner->kind == TERM_CALL && inner->type.class == TYPE_UNKNOWN);
   if (scope->is_device && !(follows_on && error_count())) error_at(span_location(expr->span), "%s", text.data);
   return term;
 }

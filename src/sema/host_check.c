@@ -28,9 +28,19 @@ static bool check_term(Term *term, void *unused) {
   if (is_intrinsic(term, "allocated")) require(operand(term, 0), ATTR(ALLOCATABLE) | ATTR(POINTER), "ALLOCATED");
   for (int i = 0; i < 2 && is_intrinsic(term, "move_alloc"); i++)
     require(operand(term, i), ATTR(ALLOCATABLE), "MOVE_ALLOC");
+  Term *dim = term->kind == TERM_INTRINSIC && term->intrinsic->flags & REDUCES ? intrinsic_argument(term, "dim") : NULL;
+  int64_t dimension;
+  if (dim && fold_integer(dim, &dimension) && (dimension < 1 || dimension > operand(term, 0)->rank))
+    error_at(term_location(dim), "DIM must lie between 1 and %d here", operand(term, 0)->rank);
   const Scope *interface = term->kind == TERM_CALL ? procedure_interface(term->symbol) : NULL;
   FOR_EACH(actual, term->operands) {
     const Symbol *dummy = interface ? interface->dummies.items[actual_index] : NULL;
+    if (dummy && interface->is_library && actual && actual->type.class == TYPE_REAL && !actual->rank &&
+        is_one_of(dummy->name, " count width height pitch dpitch spitch offset stream "))
+      error_at(term_location(actual), "'%s' is %s, but argument '%s' must be an integer", term_text(actual),
+               type_name(actual->type), dummy->spelling);
+    if (dummy && has(dummy, ATTR(ALLOCATABLE) | ATTR(POINTER)) && interface->is_library)
+      require(actual, ATTR(ALLOCATABLE) | ATTR(POINTER), (term->generic ? term->generic : term->symbol)->spelling);
     if (dummy && has(dummy, ATTR(ALLOCATABLE)) && !interface->is_library)
       require(actual, ATTR(ALLOCATABLE), format("argument '%s' of '%s'", dummy->spelling, term->symbol->spelling));
   }
@@ -80,6 +90,12 @@ static void check_association(const Term *pointer, const Term *target) {
                term_text(pointer));
 }
 
+static void check_input_item(const Term *item) {
+  for (int i = 3; item->kind == TERM_IMPLIED_DO && i < item->operands.count; i++) check_input_item(operand(item, i));
+  if (item->kind != TERM_IMPLIED_DO && item->kind != TERM_UNKNOWN && !is_variable(item) && !returns_pointer(item))
+    error_at(term_location(item), "'%s' is not a variable, so it cannot be read", term_text(item));
+}
+
 void check_host_statement(const Stmt *statement) {
   TermList terms = statement_terms(statement);
   if (statement->kind == STMT_KERNEL_LOOP && statement->body.items[0]->kind == STMT_DO &&
@@ -90,5 +106,7 @@ void check_host_statement(const Stmt *statement) {
   if (!is_ours) return;
   FOR_EACH(term, terms) report_mistakes(term);
   if (statement->kind == STMT_ALLOCATE || statement->kind == STMT_DEALLOCATE) check_allocation(statement);
+  FOR_EACH(item, statement->exprs)
+    if (statement->kind == STMT_IO && equal(statement->name, "read")) check_input_item(item->term);
   if (statement->kind == STMT_POINTER_ASSIGN) check_association(statement->left->term, statement->right->term);
 }

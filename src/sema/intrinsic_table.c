@@ -37,6 +37,7 @@ static const Intrinsic intrinsics[] = {
   {"spacing", "x:r", "=", MATH}, {"rrspacing", "x:r", "=", MATH},
   {"scale", "x:r i:n", "=", MATH}, {"set_exponent", "x:r i:n", "=", MATH},
   {"isnan", "x:r", "logical", MATH}, {"ieee_is_nan", "x:r", "logical", MATH}, {"ieee_is_finite", "x:r", "logical", MATH},
+  {"ieee_is_normal", "x:r", "logical", ELEMENTAL}, {"ieee_value", "x:r class:a", "=", INQUIRY},
   {"dprod", "x:r y:r", "double", ELEMENTAL},
 
   {"int", "a:ircb kind?:k", "int", ELEMENTAL}, {"real", "a:ircb kind?:k", "real", ELEMENTAL},
@@ -175,12 +176,12 @@ static const char *const synonyms[] = {
   "sin dsin csin cdsin zsin", "tan dtan", "cosh dcosh", "sinh dsinh", "tanh dtanh", "acosh dacosh", "asinh dasinh",
   "atanh datanh", "cosd dcosd", "sind dsind", "tand dtand", "exp dexp cexp cdexp zexp", "log alog dlog clog cdlog zlog",
   "log10 alog10 dlog10", "sqrt dsqrt csqrt cdsqrt zsqrt", "erf derf", "erfc derfc", "gamma dgamma",
-  "log_gamma lgamma algama dlgama", "conjg dconjg", "aimag dimag imag imagpart", "dim idim ddim", "sign isign dsign",
+  "log_gamma lgamma algama dlgama", "conjg dconjg", "aimag dimag imag imagpart", "dim idim ddim", "sign isign dsign ieee_copy_sign",
   "mod amod dmod", "max max0 amax1 dmax1", "min min0 amin1 dmin1", "aint dint", "anint dnint", "nint idnint",
   "int ifix idint", "real float sngl", "dble dfloat dreal", "iand and", "ior or", "ieor xor", "shiftl lshift",
   "shifta rshift", "sizeof c_sizeof", "loc %loc", "len_trim lnblnk", "bessel_j0 besj0", "bessel_j1 besj1",
   "bessel_y0 besy0", "bessel_y1 besy1", "popcnt __popc __popcll", "leadz __clz __clzll", "__ffs __ffsll",
-  "__brev __brevll", "__mulhi __mul64hi", "__umulhi __umul64hi", "rsqrt rsqrtf", "fma fmaf", "cospi cospif",
+  "__brev __brevll", "__mulhi __mul64hi", "__umulhi __umul64hi", "rsqrt rsqrtf", "fma fmaf ieee_fma", "cospi cospif",
   "sinpi sinpif", "sincos sincosf __sincosf", "sincospi sincospif", "rint rintf nearbyint nearbyintf",
   "cbrt cbrtf", "log2 log2f", "log1p log1pf", "exp2 exp2f", "exp10 exp10f", "expm1 expm1f", "__fdividef fdividef",
 };
