@@ -171,6 +171,8 @@ static Span reach(Launch *launch, const CufcArgument *argument, View *view, Pend
   if (place.space == CUFC_HOST) {
     // An empty section may begin just past its array.
     if (open_ended && locate(view->base - 1).space != CUFC_HOST) return span;
+    // A checked kernel can tell which line and thread use it.
+    if (launch->kernel->flags & CUFC_CHECKED && backend->was_released && backend->was_released(view->base)) return span;
     if (backend->inspect) backend->inspect(view, INSPECT_LIFETIME, launch->site);
     if (!reads_host_memory())
       refuse(launch, argument, "is in host memory or has been released, so the device cannot reach it");

@@ -79,6 +79,7 @@ static bool is_in_padding(const View *view, const Place *place, bool is_target, 
       fprintf(stderr, "%s: warning: a subscript is just past the end of its array, so nothing is assigned\n", site);
     return true;
   }
+  if (backend->inspect) backend->inspect(view, INSPECT_BOUNDS, site);
   if (place->space == CUFC_HOST) die(site, "the copy failed: a subscript is outside its array");
   return false;
 }

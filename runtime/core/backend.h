@@ -142,6 +142,7 @@ typedef struct {
 
   // Null except under --check. The first ends the run if host code may not use the view.
   void (*inspect)(const View *view, Inspection how, const char *site);
+  bool (*was_released)(const char *address);
   void (*note_release)(const struct Block *block);
 } Backend;
 

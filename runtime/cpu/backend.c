@@ -383,6 +383,7 @@ const Backend *cpu_start(void) {
       .tune_kernel = tune_kernel,
       .graph_update = graph_update,
       .inspect = checking ? check_inspect : NULL,
+      .was_released = checking ? check_was_released : NULL,
       .note_release = checking ? check_note_release : NULL,
   };
   add_stream_functions(&cpu);

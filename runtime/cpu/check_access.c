@@ -41,9 +41,13 @@ static const char *own_verb(const Visit *visit) {
   return verb(visit->how & CUFC_ACCESS_WRITE, visit->how & CUFC_ACCESS_READ);
 }
 
-// Counted as in an array of rank 1.
-static long long element_number(const Visit *visit, const char *start) {
-  long long offset = visit->address - start, bytes = (long long)visit->bytes;
+// Counted as in an array of rank 1. The size of a component says nothing of the elements', so that is placed by bytes.
+static bool is_component(const Visit *visit) { return strchr(visit->label->text, '%'); }
+static const char *unit_name(const Visit *visit) { return is_component(visit) ? "byte" : "element"; }
+static long long unit_bytes(const Visit *visit) { return is_component(visit) ? 1 : (long long)visit->bytes; }
+
+static long long unit_number(const Visit *visit, const char *start) {
+  long long offset = visit->address - start, bytes = unit_bytes(visit);
   return offset >= 0 ? offset / bytes + 1 : (offset + 1) / bytes;
 }
 
@@ -101,14 +105,21 @@ static void check_value(const Visit *visit, Shadow *shadow, int size_log) {
                     visit->tracked ? 1 : visit->since))
     return;
   const char *label = visit->label->text;
+  if (!visit->tracked && visit->how & CUFC_ACCESS_WRITE) {
+    write_report(site_of(label), NULL,
+                 "undefined value: %s updates '%s' in shared memory, where nothing has been written",
+                 who(visit->strand->id).text, label);
+    checker.patience = PATIENCE;
+    return;
+  }
   if (!visit->tracked) {
     checker.suspect_label = label;
     checker.suspect_id = visit->strand->id;
     return;
   }
   write_report(site_of(label), visit->tracked,
-               "undefined value: %s reads '%s', but nothing has written element %lld of its allocation",
-               who(visit->strand->id).text, label, element_number(visit, shadow->start));
+               "undefined value: %s reads '%s', but nothing has written %s %lld of its allocation",
+               who(visit->strand->id).text, label, unit_name(visit), unit_number(visit, shadow->start));
   checker.patience = PATIENCE;
 }
 
@@ -184,9 +195,9 @@ static _Noreturn void report_misplaced(const Visit *visit) {
     write_report(site_of(label), tracked, "use after free: %s %s '%s', whose memory has been deallocated", thread.text,
                  own_verb(visit), label);
   else
-    write_report(site_of(label), tracked, "out of bounds: %s %s '%s' at element %lld of an allocation that has %lld",
-                 thread.text, own_verb(visit), label, element_number(visit, tracked->shadow.start),
-                 (long long)((size_t)(tracked->shadow.end - tracked->shadow.start) / visit->bytes));
+    write_report(site_of(label), tracked, "out of bounds: %s %s '%s' at %s %lld of an allocation that has %lld",
+                 thread.text, own_verb(visit), label, unit_name(visit), unit_number(visit, tracked->shadow.start),
+                 (tracked->shadow.end - tracked->shadow.start) / unit_bytes(visit));
   fail_with_report();
 }
 

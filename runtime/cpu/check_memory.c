@@ -249,6 +249,14 @@ static void inspect(Tracked *tracked, const View *view, Inspection how, const ch
       (long long)(undefined - tracked->shadow.start) / view->element + 1, allocation);
 }
 
+bool check_was_released(const char *address) {
+  check_lock();
+  const Tracked *tracked = tracked_at(address, NULL, NULL);
+  bool is_released = tracked && tracked->is_released;
+  check_unlock();
+  return is_released;
+}
+
 void check_inspect(const View *view, Inspection how, const char *site) {
   check_lock();
   Tracked *tracked = tracked_at(view->base, NULL, NULL);

@@ -63,6 +63,7 @@ void check_address_failed(const char *address) {
   if (!checker.stray_label || (address && (uintptr_t)(address - checker.stray_address) > LONGEST_ACCESS)) return;
   write_report(site_of(checker.stray_label), NULL, "illegal address: %s uses '%s', which %s",
                who(checker.running->id).text, checker.stray_label,
-               (uintptr_t)checker.stray_address < LONGEST_ACCESS ? "is not allocated, associated or present"
-                                                                 : "lies in no memory of the program's");
+               (uintptr_t)checker.stray_address < LONGEST_ACCESS
+                   ? "is not allocated, associated or present; if it has been deallocated, this is a use after free"
+                   : "lies in no memory of the program's");
 }

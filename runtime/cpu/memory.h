@@ -13,6 +13,7 @@ void *check_allocate(size_t bytes, CufcSpace space);
 void check_release(void *address);
 size_t check_released_bytes(void); // of device memory that is only being held back
 void check_note_release(const Block *block);
+bool check_was_released(const char *address);
 void check_inspect(const View *view, Inspection how, const char *site);
 bool check_describe_fault(char *text, size_t size, const char *address);
 _Noreturn void check_announce(const Launch *launch); // prints the report of a launch that ended with CHECK_FAILED
