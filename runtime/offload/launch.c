@@ -24,6 +24,20 @@ typedef struct {
   char *start, *end;
 } Use;
 
+// How far the next launch goes into its assumed-size arrays. Any beyond the table's room just stay without a size.
+enum { MOST_REACHES = 32 };
+static _Thread_local struct { char *start, *end; } reaches[MOST_REACHES];
+static _Thread_local int reach_count;
+
+void cufc_reach(char *start, char *end) {
+  int i = 0;
+  while (i < reach_count && reaches[i].start != start) i++;
+  if (i == MOST_REACHES || (i < reach_count && reaches[i].end > end)) return;
+  reach_count += i == reach_count;
+  reaches[i].start = start;
+  reaches[i].end = end;
+}
+
 typedef struct {
   Use *items;
   int count;
@@ -44,7 +58,17 @@ static void note_use(const CufcArgument *argument, const View *view, const long 
   use->view = *view;
   memcpy(use->lower, lower, view->rank * sizeof *lower);
   host_range(view, &use->start, &use->end);
+  const Mapping *present = argument->flags & CUFC_OPEN_ENDED ? mapping_over(use->start, use->start + 1) : NULL;
+  for (int i = 0; i < reach_count && argument->flags & CUFC_OPEN_ENDED && !(present && !is_cache(present)); i++)
+    if (reaches[i].start == use->start) use->end = reaches[i].end;
 }
+
+static void find_uses(const CufcKernel *kernel, Uses *uses) {
+  visit_arguments(kernel, note_use, uses);
+  reach_count = 0;
+}
+
+static bool is_unsized(const Use *use) { return use->argument->flags & CUFC_OPEN_ENDED && use->start == use->end; }
 
 static bool is_by_address(const Use *use) {
   return use->argument->kind == CUFC_ARG_ADDRESS || use->argument->kind == CUFC_ARG_ARRAY;
@@ -56,7 +80,7 @@ static bool is_written(const Use *use) {
 static void cache(const Use *use, int how, const char *site) {
   char *start = use->start, *end = use->end;
   const char *name = use->argument->name;
-  if (use->argument->flags & CUFC_OPEN_ENDED && !mapping_over(start, LAST_ADDRESS))
+  if (is_unsized(use) && !mapping_over(start, LAST_ADDRESS))
     die(site,
         "'%s' is assumed-size, so its size is not known: declare its last bound, or name a section in a data clause",
         name);
@@ -108,7 +132,7 @@ void cufc_launch_mapped(CufcKernelFinder *finder, const long long *bounds, long 
   Uses uses = {items, 0, false};
   enter_or_die(site);
   lock_mappings();
-  visit_arguments(kernel, note_use, &uses);
+  find_uses(kernel, &uses);
   launch(finder, bounds, &uses, (int)how, site);
   unlock_mappings();
 }
@@ -148,6 +172,14 @@ static bool any_belongs_to_openacc(const Uses *uses) {
     for (const Mapping *mapping = mapping_over(use->start, use->end); mapping;
          mapping = mapping_after(mapping, use->end))
       if (!is_cache(mapping) || use->argument->flags & CUFC_ALWAYS_PRESENT) return true;
+  return false;
+}
+
+static bool needs_unknown_size(const Uses *uses) {
+  for (const Use *use = uses->items; use < uses->items + uses->count; use++) {
+    const Mapping *mapping = mapping_over(use->start, use->start + 1);
+    if (is_unsized(use) && (!mapping || is_cache(mapping))) return true;
+  }
   return false;
 }
 
@@ -195,13 +227,17 @@ void cufc_offer_launch(CufcKernelFinder *finder, const long long *bounds, long l
   for (const long long *loop = bounds; loop < bounds + 3LL * kernel->loop_depth; loop += 3)
     iterations *= loop[2] ? (double)larger((loop[1] - loop[0] + loop[2]) / loop[2], 0) : 0;
   lock_mappings();
-  visit_arguments(kernel, note_use, &uses);
+  find_uses(kernel, &uses);
   // Whole arrays are copied back, which would undo what other threads have done to them.
   static _Thread_local int is_main_thread = -1;
   if (is_main_thread < 0) is_main_thread = gettid() == getpid();
   bool is_alone = is_main_thread && !(omp_in_parallel && omp_in_parallel());
-  *is_launched = iterations && is_alone && !any_overlap(&uses) && !any_belongs_to_openacc(&uses) &&
-                 (is_forced() || is_worth_it(kernel, &uses, operations, iterations, (int)how));
+  bool lacks_size = needs_unknown_size(&uses);
+  *is_launched =
+      !lacks_size && iterations &&
+      (how & CUFC_UNLESS_UNSIZED || (is_alone && !any_overlap(&uses) && !any_belongs_to_openacc(&uses) &&
+                                     (is_forced() || is_worth_it(kernel, &uses, operations, iterations, (int)how))));
+  if (lacks_size) release_all_caches(site);
   if (*is_launched) {
     launch(finder, bounds, &uses, (int)how, site);
   } else {

@@ -20,7 +20,7 @@ typedef struct {
   // With no reference it is a cache, which a launch made and the host may take back at any time.
   int structured, dynamic;
   bool is_permanent;
-  bool is_newer;        // of a cache: the device has written to it
+  bool is_newer;        // the device may have written to it; of a cache, since the host last had it
   bool is_filled;       // from the host
   bool owes_copy_out;   // by a clause of the region that is closing
   bool awaits_copy_out; // that EXIT DATA asked for; it is done if only a PRESENT clause stood in the way

@@ -170,7 +170,8 @@ void cufc_acc_locate(Packed *packed, const Descriptor *variable, bool wanted, bo
   enter_or_die(site);
   lock_mappings();
   host_range(&view, &start, &end);
-  const Mapping *mapping = mapping_over(start, start < end ? end : start + 1);
+  Mapping *mapping = mapping_over(start, start < end ? end : start + 1);
+  if (wanted && mapping) mapping->is_newer = true;
   if (wanted && mapping) packed->address = device_address(mapping, view.base);
   if (wanted && !mapping && !if_present && start < end && needs_mapping(&view))
     die(site, "'%s' is not present on the device", name);

@@ -15,6 +15,22 @@ static long long integer(const Descriptor *number) {
   return (long long)((unsigned long long)value << unused_bits) >> unused_bits;
 }
 
+// The host counts a region's iterations, but a kernel may have changed what the limits come from.
+long long cufc_device_value(const Descriptor *variable) {
+  Descriptor value = {.base = variable->base, .element = variable->element};
+  char copy[sizeof(long long)];
+  lock_mappings();
+  const Mapping *mapping = mapping_over(value.base, value.base + 1);
+  if (mapping && mapping->is_newer) {
+    check(transfer_bytes(copy, device_address(mapping, value.base), smaller((long long)value.element, sizeof copy),
+                         this_thread.default_stream),
+          NULL, "reading the limit of a loop");
+    value.base = copy;
+  }
+  unlock_mappings();
+  return integer(&value);
+}
+
 static View *data(View *view, const Descriptor *variable, const Descriptor *bytes) {
   view_from_descriptor(view, variable);
   if (bytes) view_of_run(view, view->base, 1, integer(bytes));

@@ -171,8 +171,10 @@ static bool find_offloaded(Stmt *statement, void *inside) {
   bool is_on_device = inside || statement->offload || hands_over_device_data(statement) || moved_to(statement);
   TermList terms = is_on_device ? statement_terms(statement) : (TermList){0};
   FOR_EACH(term, terms) walk_term(term, note_offloaded, NULL);
-  if (statement->offload && !inside) walk_statements(statement->body, find_offloaded, statement);
-  return inside || !statement->offload;
+  bool is_whole = statement->offload && !statement->offload->reduction;
+  if (is_whole && !inside) walk_statements(statement->body, find_offloaded, statement);
+  if (is_whole && !inside) walk_statements(statement->branches, find_offloaded, statement);
+  return inside || !is_whole;
 }
 
 void begin_keeping_data(Unit *unit) {
@@ -245,13 +247,19 @@ static bool is_local_number(const Term *term) {
 }
 
 // With `results`, local scalars go as copies: once it has given out a variable's address, the host compiler no longer
-// keeps it in a register. The list receives the assignments that bring them back.
-static const char *push_arguments(const KernelLoop *launch, StringList *results) {
+// keeps it in a register. The list receives the assignments that bring them back. `reduced` receives the value of an
+// intrinsic that the launch computes.
+static const char *push_arguments(const KernelLoop *launch, StringList *results, const char *reduced) {
   const char *limits = limits_of(launch);
   if (launch->waits) before("call @wait(%s)", call_site());
-  FOR_EACH(pushed, launch->pushes) name_object(pushed.term);
+  FOR_EACH(pushed, launch->pushes)
+    if (is_designator(pushed.term)) name_object(pushed.term);
   FOR_EACH(pushed, launch->pushes) prepare_for_runtime(pushed.term);
   FOR_EACH(pushed, launch->pushes) {
+    if (!is_designator(pushed.term)) {
+      push_argument(reduced, pushed.term->type, NULL);
+      continue;
+    }
     const char *text = text_of(pushed.term);
     if (results && is_local_number(pushed.term)) {
       text = new_variable(type_text(pushed.term->type), 0);
@@ -265,14 +273,15 @@ static const char *push_arguments(const KernelLoop *launch, StringList *results)
   return format("%s, %s", c_function(launch->finder), limits);
 }
 
-const char *prepare_launch(const KernelLoop *launch) { return push_arguments(launch, NULL); }
+const char *prepare_launch(const KernelLoop *launch) { return push_arguments(launch, NULL, NULL); }
 
 static void ask_for_limits(const KernelLoop *launch) {
   Effects effects = {0};
   FOR_EACH(control, launch->controls)
     for (int i = 0; i < 3; i++) add_term_effects(&effects, operand(control, i));
   if (launch->shape) add_subscripts(&effects, launch->shape);
-  FOR_EACH(pushed, launch->pushes) add_subscripts(&effects, pushed.term);
+  FOR_EACH(pushed, launch->pushes)
+    if (is_designator(pushed.term)) add_subscripts(&effects, pushed.term);
   if (is_keeping(work->scope)) ask_for(&effects);
 }
 
@@ -285,12 +294,36 @@ static void take_back_descriptors(const KernelLoop *launch) {
           : before("call @host_uses_all(%s)", call_site());
 }
 
+static void tell_reaches(const Step *step) {
+  FOR_EACH(reach, step->reaches) {
+    const char *array = text_of(reach.array);
+    StringList conditions = reach.conditions;
+    bool is_optional = has(reach.array->symbol, ATTR(OPTIONAL));
+    if (is_optional) before("if (@present(%s)) then", array);
+    FOR_EACH(condition, conditions) before("if (%s) then", condition);
+    before("call @reach(@loc(%s), @loc(%s(%s)) + @storage_size(%s, 8) / 8)", array, array, reach.subscripts, array);
+    for (int i = 0; i < conditions.count + is_optional; i++) before("end if");
+  }
+}
+
+// The region's text may be needed again as it was, for the host.
+static const char *prepare_step(const Step *step) {
+  StringList originals = {0};
+  FOR_EACH(limit, step->device_limits) PUSH(originals, text_of(limit));
+  FOR_EACH(limit, step->device_limits)
+    splice(limit->source->span, "@int(@device_value(%s), %d)", text_of(limit), limit->type.kind);
+  tell_reaches(step);
+  const char *arguments = prepare_launch(step->launch);
+  FOR_EACH(limit, step->device_limits) splice(limit->source->span, "%s", originals.items[limit_index]);
+  return arguments;
+}
+
 void add_steps(StepList steps, int how) {
   FOR_EACH(step, steps) {
     const Stmt *statement = step->statement;
     work->loc = span_location(statement->span);
     if (step->launch) {
-      before("call @launch_mapped(%s, %d_8, %s)", prepare_launch(step->launch), how, call_site());
+      before("call @launch_mapped(%s, %d_8, %s)", prepare_step(step), how, call_site());
       continue;
     }
     const Expr *condition = statement->kind == STMT_DO ? statement->right : statement->left;
@@ -317,40 +350,72 @@ static void set_last_indices(const Offload *offload) {
   }
 }
 
-// The statement stays, for when the runtime finds the host quicker.
-static void offer_launch(const Offload *offload, int how) {
+// Returns the name of a variable that says whether it was launched.
+static const char *offer_launch(const Offload *offload, int how, const char *result) {
   const KernelLoop *launch = offload->steps.items[0]->launch;
   const char *is_launched = new_variable("logical(1)", 0);
   const char *cost = new_variable("real(4)", 0);
   StringList conditions = offload->condition ? split_lines(offload->condition) : (StringList){0};
   before("%s = .false.", is_launched);
   FOR_EACH(condition, conditions) before("if (%s) then", condition);
-  before("%s = %s\nif (@may_offload(%s)) then\n%s", cost, offload->work, cost,
-         offload->start ? offload->start : "continue");
+  before("%s = %s\nif (@may_offload(%s)) then", cost, offload->work ? offload->work : "@huge(1.0_4)", cost);
+  tell_reaches(offload->steps.items[0]);
   StringList results = {0};
-  before("call @offer_launch(%s, %d_8, %s, %s, %s)", push_arguments(launch, &results), how, cost, is_launched,
+  before("call @offer_launch(%s, %d_8, %s, %s, %s)", push_arguments(launch, &results, result), how, cost, is_launched,
          call_site());
-  FOR_EACH(result, results) before("%s", result);
+  FOR_EACH(line, results) before("%s", line);
   take_back_descriptors(launch);
   before("end if");
   for (int i = 0; i < conditions.count; i++) before("else\ncall @host_uses_all(%s)\nend if", call_site());
+  return is_launched;
+}
+
+static int how_to_launch(const Offload *offload) {
+  ask_for_limits(offload->steps.items[0]->launch);
+  return is_keeping(work->scope) && !offload->is_fleeting ? 0 : CUFC_HAND_BACK;
+}
+
+static const char *empty_result(const char *operation, const char *variable, Type type) {
+  if (type.class == TYPE_LOGICAL) return equal(operation, ".and.") ? ".true." : ".false.";
+  if (equal(operation, "min")) return format("@huge(%s)", variable);
+  if (equal(operation, "max")) return format("-@huge(%s)%s", variable, type.class == TYPE_INTEGER ? " - 1" : "");
+  return equal(operation, "*") ? "1" : "0";
+}
+
+// A variable takes the place of the reduction, in the statement and among the launch's arguments.
+static void compute_reduction(const Offload *offload) {
+  Term *call = offload->reduction;
+  int how = how_to_launch(offload);
+  const char *result = new_variable(type_text(call->type), 0);
+  before("%s = %s", result, empty_result(offload->operation, result, call->type));
+  const char *is_launched = offer_launch(offload, how, result);
   before("if (.not. %s) then", is_launched);
-  after("end if");
-  set_last_indices(offload);
-  after("else");
+  read_value(call);
+  before("%s = %s\nend if", result, text_of(call));
+  splice(call->source->span, "%s", result);
 }
 
 bool rewrite_offloaded(Stmt *statement) {
   const Offload *offload = statement->offload;
-  int how = is_keeping(statement->scope) && !offload->is_fleeting ? 0 : CUFC_HAND_BACK;
-  ask_for_limits(offload->steps.items[0]->launch);
-  if (offload->work) {
-    offer_launch(offload, how);
-    is_covered = true;
-    return true;
+  if (offload->reduction) {
+    for (; offload; offload = offload->next) compute_reduction(offload);
+    Effects rest = {.done = statement->offload};
+    add_own_effects(&rest, statement);
+    if (is_keeping(statement->scope)) ask_for(&rest);
+    return false;
   }
-  add_steps(offload->steps, how | CUFC_WAIT);
-  take_back_descriptors(offload->steps.items[0]->launch);
-  remove_construct(statement);
-  return false;
+  int how = how_to_launch(offload);
+  if (!offload->work && !offload->needs_sizes) {
+    add_steps(offload->steps, how | CUFC_WAIT);
+    take_back_descriptors(offload->steps.items[0]->launch);
+    remove_construct(statement);
+    return false;
+  }
+  // The statement stays, for when the runtime leaves it to the host.
+  before("if (.not. %s) then",
+         offer_launch(offload, offload->work ? how : how | CUFC_WAIT | CUFC_UNLESS_UNSIZED, NULL));
+  after("end if");
+  set_last_indices(offload);
+  after("else");
+  return is_covered = true;
 }

@@ -245,6 +245,6 @@ void close_declared_data(Scope *scope) {
   forget_entered_locals(scope);
   if (!has_declared_data(scope)) return;
   FOR_EACH(symbol, scope->symbols)
-    if (!is_saved(symbol)) forget_declared(symbol, symbol->name);
+    if (!is_saved(symbol) && !symbol->storage) forget_declared(symbol, symbol->name);
   before("call @acc_close(%s)", call_site());
 }

@@ -281,7 +281,7 @@ static void lower_level(LoopFrame *loop, IrExpr **at, int level) {
   StmtList own = {0};
   FOR_EACH(inner, statement->body)
     if (is_innermost || inner->kind == STMT_ASSIGN) PUSH(own, inner);
-  bool is_masked = statement->kind == STMT_CONCURRENT && statement->left;
+  bool is_masked = statement->kind != STMT_DO && statement->left;
   if (is_masked) ir_open_if(truth(evaluate(statement->left->term)));
   ir_open_scope();
   lower_statements(own);
@@ -295,22 +295,41 @@ static void lower_level(LoopFrame *loop, IrExpr **at, int level) {
   if (is_masked) ir_close();
 }
 
-static void lower_array_statement(const LoopPlan *plan, IrExpr **at) {
-  const Stmt *statement = plan->array_statement;
-  Term *value = statement->right->term;
-  const Operand *target = evaluate(statement->left->term);
-  mark_written(target);
-  if (target->rank) {
+// One element's share of an assignment, a WHERE or a branch of one.
+static void lower_element(const Stmt *statement, IrExpr **at) {
+  if (statement->kind == STMT_ASSIGN) {
+    Term *value = statement->right->term;
+    const Operand *target = evaluate(statement->left->term);
+    mark_written(target);
     // Like a copy that the host makes, it may carry undefined elements along.
     bool copies = is_designator(value) && same_type(value->type, target->type);
     assign(element(target, at), element(copies ? unchecked(evaluate(value)) : evaluate(value), at));
     return;
   }
-  IrExpr *item = load_as(element(evaluate(operand(value, 0)), at), target->type);
-  if (is_intrinsic(value, "dot_product"))
-    item = operate("*", target->type, item, load_as(element(evaluate(operand(value, 1)), at), target->type));
-  const Usage *usage = map_get(&plan->by_symbol, last_symbol(statement->left->term));
-  ir_assign(load(target), operate(usage->operation, target->type, load(target), item));
+  for (int i = -1; i < statement->branches.count; i++) {
+    const Stmt *branch = i < 0 ? statement : statement->branches.items[i];
+    if (i >= 0) ir_else();
+    ir_open_if(branch->left ? truth(element(evaluate(branch->left->term), at)) : ir_int(1));
+    FOR_EACH(inner, branch->body)
+      if (is_executable(inner)) lower_element(inner, at);
+  }
+  for (int i = -1; i < statement->branches.count; i++) ir_close();
+}
+
+static void reduce_element(const Usage *reduction, IrExpr **at) {
+  const Term *call = reduction->term;
+  Type type = call->type;
+  bool takes_mask = operand(call, 0)->type.class != TYPE_LOGICAL && !is_intrinsic(call, "dot_product");
+  Term *mask = takes_mask ? intrinsic_argument(call, "mask") : is_intrinsic(call, "count") ? operand(call, 0) : NULL;
+  ir_open_if(mask ? truth(element(evaluate(mask), at)) : ir_int(1));
+  IrExpr *item = load_as(is_intrinsic(call, "count") ? value_operand(type_of(TYPE_INTEGER, 4), ir_int(1))
+                                                     : element(evaluate(operand(call, 0)), at),
+                         type);
+  if (is_intrinsic(call, "dot_product"))
+    item = operate("*", type, item, load_as(element(evaluate(operand(call, 1)), at), type));
+  IrExpr *total = load(map_get(&frame->loop->operands, designator_key(call)));
+  ir_assign(total, operate(reduction->operation, type, total, item));
+  ir_close();
 }
 
 static void keep_results(const LoopFrame *loop, IrExpr *total, IrExpr **at) {
@@ -356,7 +375,8 @@ KernelLoop *lower_loop(LoopPlan *plan) {
   FOR_EACH(usage, plan->usages)
     if (usage->role == ROLE_PRIVATE || usage->role == ROLE_COPIED) bind_private(usage);
   if (plan->is_serial) lower_statements(plan->body);
-  if (plan->shape) lower_array_statement(plan, at);
+  if (plan->array_statement) lower_element(plan->array_statement, at);
+  if (plan->reduction) reduce_element(plan->reduction, at);
   if (plan->loops.count) lower_level(frame->loop, at, 0);
   keep_results(frame->loop, total, at);
   ir_close();

@@ -35,7 +35,8 @@ typedef struct {
   StmtList loops;            // that run side by side, outermost first; a DO CONCURRENT is there once for each index
   TermList controls;         // one for each
   bool is_serial;            // instead of loops: one thread runs the body
-  Stmt *array_statement;     // instead of loops: an assignment or reduction, over the elements of `shape`
+  Stmt *array_statement;     // instead of loops: an assignment or WHERE, over the elements of `shape`
+  Usage *reduction;          // likewise: its term calls an intrinsic such as SUM
   Term *shape, *other_shape; // the second is an array in the value that is assigned, if there is one
   VEC(Usage *) usages;
   Map by_symbol;

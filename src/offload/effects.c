@@ -149,6 +149,8 @@ static void add_intrinsic(Effects *effects, Term *call) {
 
 void add_term_effects(Effects *effects, Term *term) {
   enum { POWER = 30, DIVISION = 6 };
+  for (const Offload *done = effects->done; done; done = done->next)
+    if (done->reduction == term) return;
   if (!term) return;
   if (is_designator(term)) {
     add_use(effects, term, false, false);
@@ -185,14 +187,28 @@ static const char *obstacle_in(const Stmt *statement) {
   case STMT_DEALLOCATE: return "an allocation";
   case STMT_POINTER_ASSIGN:
   case STMT_NULLIFY: return "a change to a pointer";
-  case STMT_SELECT_TYPE:
-  case STMT_ASSOCIATE: return "an associate name";
+  case STMT_SELECT_TYPE: return "a SELECT TYPE or SELECT RANK";
   case STMT_KERNEL_LOOP: return "a kernel loop";
   case STMT_INVALID:
   case STMT_OTHER_ACTION: return "a statement that only the host can run";
   case STMT_ACC: return equal(statement->name, "cache") ? NULL : "an OpenACC directive";
   case STMT_DIRECTIVE: return statement->span.statement->sentinel == SENTINEL_OMP ? "an OpenMP directive" : NULL;
   default: return NULL;
+  }
+}
+
+// A selector stands for all that is done through its name.
+static void add_selectors(Effects *effects, const Stmt *construct) {
+  static Map bodies;
+  Effects *body = map_get(&bodies, construct);
+  if (!body) {
+    Effects found = effects_of(construct->body);
+    map_put(&bodies, construct, body = arena_copy(&found, sizeof found));
+  }
+  FOR_EACH(name, construct->inner_scope->symbols) {
+    bool is_sequence = false;
+    FOR_EACH(access, body->accesses) is_sequence |= access.is_whole && root_symbol(access.term) == name;
+    add_use(effects, name->selector, is_written_in(body, name) || body->is_opaque, is_sequence);
   }
 }
 
@@ -205,10 +221,14 @@ void add_own_effects(Effects *effects, const Stmt *statement) {
   // A namelist group has no term.
   FOR_EACH(item, statement->specifiers) effects->is_opaque |= !item->term;
   if (statement->kind == STMT_BLOCK) add_declarations(effects, statement->inner_scope);
+  if (statement->kind == STMT_ASSOCIATE) {
+    add_selectors(effects, statement);
+    return;
+  }
   // What a pointer is given may be changed through it.
   bool writes_all =
       statement->kind == STMT_POINTER_ASSIGN || statement->kind == STMT_ALLOCATE ||
-      statement->kind == STMT_DEALLOCATE || statement->kind == STMT_ASSOCIATE ||
+      statement->kind == STMT_DEALLOCATE ||
       (statement->kind == STMT_IO && !equal(statement->name, "print") && !equal(statement->name, "write"));
   TermList terms = statement_terms(statement);
   FOR_EACH(term, terms) {

@@ -30,8 +30,9 @@ static bool can_be_private(Symbol *root) {
 }
 
 // Roles are settled at the outermost level, and must then suit each level within.
-static const char *check_write(LoopPlan *plan, const Position *position, int level, const Effects *body,
+static const char *check_write(LoopPlan *plan, const Position *position, int level, const Survey *survey,
                                const Access *write) {
+  const Effects *body = survey->effects;
   const Stmt *loop = plan->loops.items[level];
   Term *term = write->term;
   Symbol *root = root_symbol(term);
@@ -44,7 +45,7 @@ static const char *check_write(LoopPlan *plan, const Position *position, int lev
     return NULL;
   }
   bool is_private = usage && (usage->role == ROLE_PRIVATE || usage->role == ROLE_RESULT);
-  problem = is_private || (!root->rank && !root->type.derived) ? "" : find_dependence(body, loop->left->term, write);
+  problem = is_private || (!root->rank && !root->type.derived) ? "" : find_dependence(survey, write);
   if (!problem || (level && !is_private)) return problem;
   if (!can_be_private(root) || reads_before_setting(loop->body, root))
     return *problem
@@ -87,9 +88,7 @@ static const char *check_pointers(const LoopPlan *plan, const Effects *effects) 
   return NULL;
 }
 
-static const char *check_level(LoopPlan *plan, const Position *position, int level) {
-  const Stmt *loop = plan->loops.items[level];
-  Term *control = loop->left->term;
+static const char *check_control(const Effects *body, const Scope *scope, Term *control) {
   bool calls = false;
   walk_term(control, find_call, &calls);
   if (calls) return "its limits call a procedure; compute them beforehand";
@@ -97,18 +96,38 @@ static const char *check_level(LoopPlan *plan, const Position *position, int lev
     if (control->symbol->type.class != TYPE_INTEGER ||
         (operand(control, i) && operand(control, i)->type.class != TYPE_INTEGER))
       return "its index and limits are not all integers";
-  if (has_associate_name(loop->scope, control->symbol)) return "its index also has an associate name";
-  if (jumps_out(loop)) return "it can be left early, by EXIT, RETURN or GO TO";
-  Effects body = effects_of(loop->body);
-  const char *problem = body.obstacle ? body.obstacle : check_shared_with_callees(&body, control->symbol);
+  if (has_associate_name(scope, control->symbol)) return "its index also has an associate name";
   Effects limits = {0};
   for (int i = 0; i < 3; i++) add_term_effects(&limits, operand(control, i));
   FOR_EACH(access, limits.accesses)
-    if (may_change(&body, access.term))
-      problem = format("it changes '%s', which its limits use", last_symbol(access.term)->spelling);
+    if (may_change(body, access.term))
+      return format("it changes '%s', which its limits use", last_symbol(access.term)->spelling);
+  return body->obstacle ? body->obstacle : check_shared_with_callees(body, control->symbol);
+}
+
+static const char *check_level(LoopPlan *plan, const Position *position, int level) {
+  Stmt *loop = plan->loops.items[level];
+  if (jumps_out(loop)) return "it can be left early, by EXIT, RETURN or GO TO";
+  Effects body = effects_of(loop->body);
+  const char *problem = check_control(&body, loop->scope, loop->left->term);
+  if (problem) return problem;
+  const Survey *survey = survey_loop(&body, loop, loop->left->term);
   for (int i = 0; i < body.accesses.count && !problem; i++)
-    if (body.accesses.items[i].writes) problem = check_write(plan, position, level, &body, &body.accesses.items[i]);
+    if (body.accesses.items[i].writes) problem = check_write(plan, position, level, survey, &body.accesses.items[i]);
   return problem ? problem : check_pointers(plan, &body);
+}
+
+// Whether the same text means the same subscripts throughout an iteration.
+static bool has_steady_subscripts(const LoopPlan *plan, const Effects *effects, const Term *term) {
+  Effects subscripts = {0};
+  add_subscripts(&subscripts, term);
+  FOR_EACH(access, subscripts.accesses) {
+    const Symbol *root = root_symbol(access.term);
+    bool is_index = false;
+    FOR_EACH(control, plan->controls) is_index |= control->symbol == root;
+    if (!is_index && (is_inner_variable(root) || may_change(effects, access.term))) return false;
+  }
+  return true;
 }
 
 // Two arrays that are only ever used with the same subscripts may turn out to be one array.
@@ -117,8 +136,10 @@ static void find_elementwise_arrays(LoopPlan *plan, const Effects *effects) {
     map_put(&plan->subscripts, last_symbol(access.term), (void *)subscripts_key(access.term));
   FOR_EACH(access, effects->accesses)
     if (access.is_whole || subscripts_key(access.term) != map_get(&plan->subscripts, last_symbol(access.term)) ||
-        (!plan->array_statement && access.term->rank && whole_symbol(access.term)))
+        (!plan->array_statement && access.term->rank && whole_symbol(access.term)) ||
+        !has_steady_subscripts(plan, effects, access.term))
       map_put(&plan->subscripts, last_symbol(access.term), NULL);
+  FOR_EACH(symbol, effects->outside) map_put(&plan->subscripts, symbol, NULL);
 }
 
 // Statements between two loops are repeated in every iteration, so what they call must change nothing, and what they
@@ -151,12 +172,40 @@ const char *plan_independent_loop(LoopPlan *plan, const Position *position) {
   return NULL;
 }
 
+// With no dependence along any index, it does not matter that FORALL reads all before it assigns.
+const char *plan_forall(LoopPlan *plan, Stmt *forall) {
+  Effects effects = effects_of(plan->body);
+  add_concurrent_levels(plan, forall);
+  scan_loop(plan);
+  FOR_EACH(control, forall->exprs) {
+    const char *problem = check_control(&effects, forall->scope, control->term);
+    const Survey *survey = survey_loop(&effects, forall, control->term);
+    FOR_EACH(access, effects.accesses) {
+      if (problem || !access.writes || is_inner_variable(root_symbol(access.term))) continue;
+      problem = check_shared_with_callees(&effects, root_symbol(access.term));
+      if (!problem) problem = find_dependence(survey, &access);
+    }
+    if (problem) return problem;
+  }
+  find_elementwise_arrays(plan, &effects);
+  return check_pointers(plan, &effects);
+}
+
+static bool find_array(Term *term, void *found) {
+  *(bool *)found |= term->rank && is_designator(term);
+  return term->kind == TERM_SUBSCRIPT ? false : !(term->kind == TERM_INTRINSIC && term->intrinsic->flags & INQUIRY);
+}
+
 // Whether each element of the value needs only the same element of each array in it. Notes one of those.
 static bool is_elemental(Term *term, Term **array) {
   if (!term) return true;
   if (is_designator(term)) {
     if (term->rank && is_variable(term) && !*array) *array = term;
-    return !has_vector_subscript(term);
+    bool has_array_in_subscript = false;
+    TermList path = path_of(term);
+    FOR_EACH(part, path)
+      for (int i = 1; i < part->operands.count; i++) walk_term(operand(part, i), find_array, &has_array_in_subscript);
+    return !has_vector_subscript(term) && !has_array_in_subscript;
   }
   if (term->kind == TERM_INTRINSIC && term->intrinsic->flags & INQUIRY) return !term->rank;
   bool applies = term->kind == TERM_INTRINSIC ? term->intrinsic->flags & ELEMENTAL
@@ -167,41 +216,68 @@ static bool is_elemental(Term *term, Term **array) {
   return applies;
 }
 
-static const char *plan_array_reduction(LoopPlan *plan, const Stmt *statement, const Effects *effects) {
-  static const char *const operations[][2] = {{"sum", "+"}, {"dot_product", "+"}, {"maxval", "max"}, {"minval", "min"}};
-  Term *target = statement->left->term;
-  const Term *value = statement->right->term;
-  int which = 0;
-  while (which < COUNT_OF(operations) && !is_intrinsic(value, operations[which][0])) which++;
-  bool fits = which < COUNT_OF(operations) && is_plain_scalar(target) && same_type(target->type, value->type) &&
-              value->type.class <= TYPE_REAL;
-  FOR_EACH(argument, value->operands)
-    fits = fits && (argument_index < (is_intrinsic(value, "dot_product") ? 2 : 1) ? is_elemental(argument, &plan->shape)
-                                                                                  : !argument);
-  FOR_EACH(access, effects->accesses) fits &= access.term == target || last_symbol(access.term) != last_symbol(target);
-  if (!fits || !plan->shape || !plan->may_decline)
-    return "it is not an elemental assignment, or one whole reduction of such a value";
-  give_role(plan, target, ROLE_REDUCTION, name_of(operations[which][1]));
+const char *reduction_operation(const Term *call) {
+  static const char *const operations[][2] = {{"sum", "+"},     {"dot_product", "+"}, {"count", "+"},
+                                              {"product", "*"}, {"maxval", "max"},    {"minval", "min"},
+                                              {"any", ".or."},  {"all", ".and."}};
+  for (int i = 0; i < COUNT_OF(operations) && !call->rank; i++)
+    if (is_intrinsic(call, operations[i][0])) return name_of(operations[i][1]);
   return NULL;
 }
 
+const char *plan_reduction(LoopPlan *plan, Term *call) {
+  Effects effects = {0};
+  add_term_effects(&effects, call);
+  if (effects.obstacle) return effects.obstacle;
+  bool fits = !is_intrinsic(call, "dot_product") || call->type.class <= TYPE_REAL;
+  FOR_EACH(argument, call->operands)
+    fits = fits && is_elemental(argument, &plan->shape) &&
+           !(argument && equal(intrinsic_dummy(call->intrinsic, argument_index).name, "dim"));
+  FOR_EACH(access, effects.accesses) fits &= !access.writes;
+  if (!fits || !plan->shape) return format("'%s' does not reduce all of an elemental value", term_text(call));
+  plan->reduction = NEW(Usage, .term = call, .role = ROLE_REDUCTION, .operation = reduction_operation(call));
+  PUSH(plan->usages, plan->reduction);
+  return NULL;
+}
+
+typedef struct {
+  LoopPlan *plan;
+  const char *problem;
+} Elementwise;
+
+static bool check_elementwise(Stmt *statement, void *context) {
+  Elementwise *check = context;
+  LoopPlan *plan = check->plan;
+  Term *left = statement->left ? statement->left->term : NULL;
+  if (statement->kind != STMT_ASSIGN) {
+    if (!is_elemental(left, &plan->other_shape)) check->problem = "its mask is not computed element by element";
+  } else if (statement->call || left->type.class == TYPE_CHARACTER || has_dynamic_component(left->type) ||
+             !is_variable(left) || !left->rank) {
+    check->problem = "it does not assign plain data";
+  } else if (!is_elemental(left, &plan->shape) || !is_elemental(statement->right->term, &plan->other_shape)) {
+    check->problem = "its value is not computed element by element";
+  }
+  return true;
+}
+
 const char *plan_array_statement(LoopPlan *plan, Stmt *statement) {
-  Term *target = statement->left->term;
   Effects effects = effects_of(plan->body);
+  Elementwise check = {plan, NULL};
   plan->array_statement = statement;
   if (effects.obstacle) return effects.obstacle;
-  if (statement->call || target->type.class == TYPE_CHARACTER || has_dynamic_component(target->type) ||
-      !is_variable(target))
-    return "it does not assign plain data";
+  walk_statements(plan->body, check_elementwise, &check);
+  if (check.problem || !plan->shape) return check.problem ? check.problem : "it assigns nothing";
   scan_loop(plan);
-  if (!target->rank) return plan_array_reduction(plan, statement, &effects);
-  if (!is_elemental(target, &plan->shape) || !is_elemental(statement->right->term, &plan->other_shape))
-    return "its value is not computed element by element";
-  const char *problem = check_shared_with_callees(&effects, root_symbol(target));
-  FOR_EACH(access, effects.accesses)
-    if (root_symbol(access.term) == root_symbol(target) && designator_key(access.term) != designator_key(target) &&
-        !are_apart(&effects, target, access.term))
-      problem = format("'%s' may overlap '%s'", term_text(target), term_text(access.term));
+  const Survey *survey = survey_array_statement(&effects, plan->body);
+  FOR_EACH(write, effects.accesses) {
+    const char *problem = write.writes ? check_shared_with_callees(&effects, root_symbol(write.term)) : NULL;
+    if (problem) return problem;
+    FOR_EACH(other, effects.accesses)
+      if (write.writes && root_symbol(other.term) == root_symbol(write.term) &&
+          !(write.term->rank && are_in_step(write.term, other.term)) && !are_apart(survey, write.term, other.term))
+        return format("'%s' may overlap '%s'; assigning to a second array would cure it", term_text(write.term),
+                      term_text(other.term));
+  }
   find_elementwise_arrays(plan, &effects);
-  return problem ? problem : check_pointers(plan, &effects);
+  return check_pointers(plan, &effects);
 }

@@ -4,6 +4,7 @@
 
 #include "lower/loop.h"
 #include "offload/offload.h"
+#include "offload/polynomial.h"
 
 // A statement's place in its procedure.
 typedef struct Position {
@@ -39,16 +40,41 @@ bool reads_before_setting(StmtList statements, Symbol *variable);
 bool is_read_from(const Position *position, int first, Symbol *variable); // before it is set
 bool is_live_after(const Position *position, Symbol *variable);
 
+// survey.c
+typedef struct {
+  const Unknown *index; // of the innermost loop around it
+  bool is_certain;      // it happens for every value of the indices
+} Site;
+
+typedef struct {
+  const Effects *effects;
+  const Symbol *variable; // the loop's index, like the next two; an array statement has none
+  const Unknown *index;
+  Polynomial step;
+  Map unknowns; // by designator_key
+  Map sites;    // from the term of an access
+  Map spans;    // from a subscript to an Unknown that has its limits, and in `outer` its innermost loop
+} Survey;
+
+Survey *survey_loop(const Effects *body, Stmt *loop, Term *control);
+Survey *survey_array_statement(const Effects *effects, StmtList statement);
+bool is_fixed(const Survey *survey, Term *term);                      // the same in all iterations
+const Symbol *find_reaches(const Survey *survey, ReachList *reaches); // returns an array for which it cannot
+
 // dependence.c
-const char *find_dependence(const Effects *body, Term *control, const Access *write);
-bool are_apart(const Effects *effects, Term *a, Term *b);
+const char *find_dependence(const Survey *survey, const Access *write);
+bool are_apart(const Survey *survey, Term *a, Term *b);
+bool are_in_step(const Term *a, const Term *b);
 Name subscripts_key(const Term *term);
 
 // independent.c. The plans return why not, or NULL.
 bool find_call(Term *term, void *found);
 bool can_join(const LoopPlan *plan, int level); // a loop to the nest of those around it
 const char *plan_independent_loop(LoopPlan *plan, const Position *position);
-const char *plan_array_statement(LoopPlan *plan, Stmt *statement);
+const char *plan_forall(LoopPlan *plan, Stmt *forall);
+const char *plan_array_statement(LoopPlan *plan, Stmt *statement); // an assignment or a WHERE
+const char *reduction_operation(const Term *call); // NULL unless it is an intrinsic that a launch can do
+const char *plan_reduction(LoopPlan *plan, Term *call);
 
 // plain.c
 bool offload_plain(const Position *position);

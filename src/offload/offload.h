@@ -12,6 +12,14 @@ typedef struct {
 
 void plan_offloading(File *file, const OffloadOptions *options);
 
+// An element as far into an assumed-size array as a launch goes, if the conditions hold.
+typedef struct {
+  Term *array;
+  StringList conditions;
+  const char *subscripts;
+} Reach;
+typedef VEC(Reach) ReachList;
+
 // A launch, or a DO or IF that the host runs around further steps.
 typedef struct Step Step;
 typedef VEC(Step *) StepList;
@@ -19,18 +27,25 @@ struct Step {
   KernelLoop *launch;
   Stmt *statement; // the first that it stands for; of an IF, each branch is a step of its own
   StepList body;
+  ReachList reaches;
+  TermList device_limits; // integers in the limits of its loops whose device copies are the ones to use
 };
 
 typedef struct Offload {
   StepList steps;
   TermList restored; // variables that the region may change only for itself
   bool is_fleeting;  // it uses data that is gone before the procedure returns, so nothing may stay on the device
+  bool needs_sizes;  // a DO CONCURRENT that stays as the alternative, in case an assumed-size array is host data
 
   // Of a plain statement, which stays as the alternative.
   const char *work;       // a Fortran expression for its cost on the host, in operations
   const char *condition;  // that must hold for the launch to do what it does; may be NULL
-  const char *start;      // an assignment before the launch; may be NULL
   TermList live_controls; // for each mapped loop its control, if its index is used afterwards; else NULL
+
+  // If the launch does not stand for the statement, but computes a reduction in it.
+  Term *reduction;
+  const char *operation;
+  struct Offload *next; // the statement's next reduction
 } Offload;
 
 typedef struct {
@@ -46,6 +61,7 @@ typedef struct {
   const char *obstacle; // the first reason why they cannot run on the device, or not in any order
   bool is_opaque;       // they may use any data at all
   int operations;
+  const Offload *done; // set beforehand: reductions to leave out
 } Effects;
 
 void add_term_effects(Effects *effects, Term *term);

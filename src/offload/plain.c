@@ -30,6 +30,12 @@ static const char *work_text(const LoopPlan *plan, const Effects *nest, StmtList
   Effects own = {.operations = 1};
   StringList addends = {0};
   FOR_EACH(statement, list) {
+    if (statement->kind == STMT_FORALL && statement == plan->statement) {
+      Text product = {0};
+      FOR_EACH(control, plan->controls) text_printf(&product, "%s * ", trips_text(control));
+      PUSH(addends, format("%s%d", product.data, nest->operations));
+      continue;
+    }
     if (statement->kind != STMT_DO) {
       own.operations += effects_of((StmtList){&statement, 1, 1}).operations;
       continue;
@@ -76,59 +82,76 @@ static const char *check_data(const Effects *effects, const Scope *scope) {
     const Symbol *last = last_symbol(access.term);
     if (is_device_space(term_space(access.term)) && !root->owner->is_device)
       return format("'%s' is device data; use a kernel loop", last->spelling);
-    if (root->form == FORM_ASSUMED_SIZE)
-      return format("'%s' is assumed-size, so cufc cannot tell how much of it to copy; declare its last bound",
-                    root->spelling);
     if (access.writes && root->rank && map_get(&received, root))
       return format("MPI may be receiving into '%s', and the copy back would overwrite that", root->spelling);
   }
   return NULL;
 }
 
-static void describe_array_statement(Offload *offload, const LoopPlan *plan, const Effects *effects) {
-  const Term *target = plan->array_statement->left->term;
-  offload->work = format("@real(@size(%s, kind=8), 4) * %d", term_text(plan->shape), effects->operations);
-  if (!target->rank) {
-    Name operation = ((Usage *)map_get(&plan->by_symbol, last_symbol(target)))->operation;
-    const char *name = term_text(target);
-    offload->start = equal(operation, "+")
-                         ? format("%s = 0", name)
-                         : format("%s = %s@huge(%s)%s", name, equal(operation, "max") ? "-" : "", name,
-                                  equal(operation, "max") && target->type.class == TYPE_INTEGER ? " - 1" : "");
-  }
-  if (!whole_symbol(target) || !has(target->symbol, ATTR(ALLOCATABLE))) return;
-  offload->condition = format("@allocated(%s)", term_text(target));
-  if (target->rank && plan->other_shape)
-    offload->condition = format("%s\n.not. @any(@shape(%s) /= @shape(%s))", offload->condition, term_text(target),
-                                term_text(plan->other_shape));
+// An assignment to a whole allocatable may allocate it anew, which is the host's business.
+static const char *shape_condition(const LoopPlan *plan) {
+  const Stmt *statement = plan->array_statement;
+  const Term *target = statement && statement->kind == STMT_ASSIGN ? statement->left->term : NULL;
+  if (!target || !whole_symbol(target) || !has(target->symbol, ATTR(ALLOCATABLE))) return NULL;
+  const char *condition = format("@allocated(%s)", term_text(target));
+  return plan->other_shape ? format("%s\n.not. @any(@shape(%s) /= @shape(%s))", condition, term_text(target),
+                                    term_text(plan->other_shape))
+                           : condition;
 }
 
-static const char *try_plain(const Position *position, LoopPlan *plan) {
+static const char *plan_statement(const Position *position, LoopPlan *plan) {
   Stmt *statement = statement_at(position);
-  const Scope *unit = unit_scope(statement->scope);
-  if (unit->has_entry) return "its procedure has an ENTRY";
-  if (statement->kind == STMT_DO && !statement->left) return "it has no index and limits";
-  const char *problem =
-      statement->kind == STMT_DO ? plan_independent_loop(plan, position) : plan_array_statement(plan, statement);
+  if (statement->kind == STMT_DO)
+    return statement->left ? plan_independent_loop(plan, position) : "it has no index and limits";
+  if (statement->kind == STMT_FORALL) return plan_forall(plan, statement);
+  const char *problem = plan_array_statement(plan, statement);
+  bool may_reshape = !problem && shape_condition(plan) && statement->right->term->rank && !plan->other_shape;
+  return may_reshape ? "it may give its variable another shape" : problem;
+}
+
+// For the statement, or for `offload->reduction` in it.
+static const char *try_plain(const Position *position, LoopPlan *plan, Offload *offload) {
+  Stmt *statement = statement_at(position);
+  if (unit_scope(statement->scope)->has_entry) return "its procedure has an ENTRY";
+  const char *problem = offload->reduction ? plan_reduction(plan, offload->reduction) : plan_statement(position, plan);
   if (problem) return problem;
-  const Symbol *whole = plan->shape && statement->left->term->rank ? whole_symbol(statement->left->term) : NULL;
-  if (whole && has(whole, ATTR(ALLOCATABLE)) && statement->right->term->rank && !plan->other_shape)
-    return "it may give its variable another shape";
   int64_t iterations = constant_iterations(plan);
   if (iterations >= 0 && iterations < (plan->shape ? FEWEST_ELEMENTS : FEWEST_ITERATIONS))
     return "it has too few iterations";
-  Effects effects = effects_of(plan->body);
-  KernelLoop *launch = NULL;
+  Effects effects = offload->reduction ? (Effects){0} : effects_of(plan->body);
+  add_term_effects(&effects, offload->reduction);
+  const Survey *survey = plan->shape ? survey_array_statement(&effects, plan->body)
+                                     : survey_loop(&effects, statement, plan->controls.items[0]);
+  ReachList reaches = {0};
+  const Symbol *unsized = find_reaches(survey, &reaches);
+  if (unsized)
+    return format("'%s' is assumed-size, and cufc cannot tell how much of it to copy; declare its last bound",
+                  unsized->spelling);
   problem = check_data(&effects, statement->scope);
-  if (!problem) launch = try_lowering(plan, &problem, check_captures);
+  KernelLoop *launch = problem ? NULL : try_lowering(plan, &problem, check_captures);
   if (!launch) return problem;
-  Offload *offload = statement->offload = NEW_ARRAY(Offload, 1);
-  PUSH(offload->steps, NEW(Step, .launch = launch, .statement = statement));
-  if (plan->shape) describe_array_statement(offload, plan, &effects);
-  if (!plan->shape) offload->work = work_text(plan, &effects, plan->body);
+  PUSH(offload->steps, NEW(Step, .launch = launch, .statement = statement, .reaches = reaches));
+  offload->condition = shape_condition(plan);
+  offload->work = plan->shape ? format("@real(@size(%s, kind=8), 4) * %d", term_text(plan->shape), effects.operations)
+                              : work_text(plan, &effects, plan->body);
   FOR_EACH(control, plan->controls)
-    PUSH(offload->live_controls, is_live_after(position, control->symbol) ? control : NULL);
+    if (statement->kind == STMT_DO)
+      PUSH(offload->live_controls, is_live_after(position, control->symbol) ? control : NULL);
   return NULL;
+}
+
+static bool offer(const Position *position, Term *reduction) {
+  Stmt *statement = statement_at(position);
+  LoopPlan *plan =
+      NEW(LoopPlan, .statement = statement, .body = just(position), .maps_host_data = true, .may_decline = true);
+  Offload *offload = NEW(Offload, .reduction = reduction, .next = statement->offload,
+                         .operation = reduction ? reduction_operation(reduction) : NULL);
+  if (!reduction) view_as_device_code(plan->body, true);
+  const char *problem = try_plain(position, plan, offload);
+  if (!reduction) view_as_device_code(plan->body, false);
+  problem ? report(statement, "not offloaded: %s", problem) : report_launch(statement, plan);
+  if (!problem) statement->offload = offload;
+  return !problem;
 }
 
 static bool find_array_work(Term *term, void *found) {
@@ -137,18 +160,29 @@ static bool find_array_work(Term *term, void *found) {
          (term->rank || term->kind != TERM_CALL);
 }
 
+// They are computed before the statement, so it must be sure to want them.
+static bool offer_reductions(Term *term, void *position) {
+  bool is_large = false;
+  if (reduction_operation(term) && !fold(term)) walk_term(term, find_array_work, &is_large);
+  if (is_large) offer(position, term);
+  if (term->kind == TERM_BINARY && is_one_of(term->name, " .and. .or. ")) {
+    walk_term(operand(term, 0), offer_reductions, position);
+    return false;
+  }
+  return !is_large && term->kind != TERM_IMPLIED_DO && term->kind != TERM_UNKNOWN && !is_intrinsic(term, "merge") &&
+         !(term->kind == TERM_INTRINSIC && term->intrinsic->flags & INQUIRY);
+}
+
 bool offload_plain(const Position *position) {
   Stmt *statement = statement_at(position);
-  bool is_candidate = statement->kind == STMT_DO;
-  TermList terms =
-      statement->kind == STMT_ASSIGN && is_executable(statement) ? statement_terms(statement) : (TermList){0};
-  FOR_EACH(term, terms) walk_term(term, find_array_work, &is_candidate);
-  if (!is_candidate) return false;
-  LoopPlan *plan =
-      NEW(LoopPlan, .statement = statement, .body = just(position), .maps_host_data = true, .may_decline = true);
-  view_as_device_code(plan->body, true);
-  const char *problem = try_plain(position, plan);
-  view_as_device_code(plan->body, false);
-  problem ? report(statement, "not offloaded: %s", problem) : report_launch(statement, plan);
-  return !problem;
+  if (statement->kind == STMT_DO || statement->kind == STMT_FORALL) return offer(position, NULL);
+  bool assigns = statement->kind == STMT_ASSIGN && is_executable(statement);
+  if (statement->kind == STMT_IF || (assigns && !statement->left->term->rank && !statement->call))
+    walk_term(assigns ? statement->right->term : statement->left->term, offer_reductions, (void *)position);
+  bool is_large = false;
+  TermList terms = statement->kind == STMT_WHERE || (assigns && statement->left->term->rank)
+                       ? statement_terms(statement)
+                       : (TermList){0};
+  FOR_EACH(term, terms) walk_term(term, find_array_work, &is_large);
+  return is_large && offer(position, NULL);
 }

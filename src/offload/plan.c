@@ -34,6 +34,12 @@ void report_launch(const Stmt *statement, const LoopPlan *plan) {
   Text roles = {0};
   FOR_EACH(control, plan->controls) PUSH(indices, control->symbol->spelling);
   FOR_EACH(usage, plan->usages) {
+    if (usage == plan->reduction) {
+      bool is_all = statement->kind == STMT_ASSIGN && statement->right->term == usage->term;
+      text_printf(&roles, "; reduction(%s:%s)", usage->operation,
+                  term_text(is_all ? statement->left->term : usage->term));
+      continue;
+    }
     if (usage->role == ROLE_REDUCTION)
       text_printf(&roles, "; reduction(%s:%s)", usage->operation, term_text(usage->term));
     if (map_get(&plan->atomic_arrays, last_symbol(usage->term)))
@@ -44,7 +50,7 @@ void report_launch(const Stmt *statement, const LoopPlan *plan) {
   }
   report(statement, "offloaded, parallel over %s in blocks of %d threads%s",
          indices.count ? join(indices, ", ") : "its elements", CUFC_LOOP_THREADS, text_string(&roles));
-  walk_statements(statement->body, report_inner_loop, (void *)plan);
+  if (!plan->reduction) walk_statements(statement->body, report_inner_loop, (void *)plan);
 }
 
 static bool view_term(Term *term, void *is_device) {
@@ -153,7 +159,9 @@ void add_concurrent_levels(LoopPlan *plan, Stmt *loop) {
     }
   }
   Stmt *inner = loop->body.count == 1 ? loop->body.items[0] : NULL;
-  if (!inner || inner->kind != STMT_CONCURRENT || inner->clauses.count || loop->clauses.count) return;
+  if (!inner || inner->kind != STMT_CONCURRENT || loop->kind != STMT_CONCURRENT || inner->clauses.count ||
+      loop->clauses.count)
+    return;
   Effects limits = {0};
   FOR_EACH(control, inner->exprs)
     for (int i = 0; i < 3; i++) add_term_effects(&limits, operand(control->term, i));
@@ -196,6 +204,12 @@ static bool offload_concurrent(const Position *position) {
   apply_locality(plan, loop);
   give_default_roles(plan);
   const char *problem = NULL;
+  Offload *offload = NEW_ARRAY(Offload, 1);
+  Step *step = NEW(Step, .statement = loop);
+  Effects effects = effects_of(plan->body);
+  bool is_unsized = find_reaches(survey_loop(&effects, loop, loop->exprs.items[0]->term), &step->reaches);
+  offload->needs_sizes = !uses_device_data && (is_unsized || step->reaches.count);
+  if (is_unsized) step->reaches.count = 0;
   KernelLoop *launch = uses_device_data ? lower_plan(plan) : try_lowering(plan, &problem, check_captures);
   view_as_device_code(plan->body, false);
   if (!launch) {
@@ -203,8 +217,9 @@ static bool offload_concurrent(const Position *position) {
     if (problem && !options.reports) warning_at(span_location(loop->span), "this loop stays on the host: %s", problem);
     return uses_device_data;
   }
-  loop->offload = NEW_ARRAY(Offload, 1);
-  PUSH(loop->offload->steps, NEW(Step, .launch = launch, .statement = loop));
+  loop->offload = offload;
+  step->launch = launch;
+  PUSH(offload->steps, step);
   report_launch(loop, plan);
   return true;
 }
@@ -247,9 +262,7 @@ static bool has_threads(const Unit *unit) {
 static void plan_list(StmtList list, const Position *outer, const Stmt *owner, bool is_threaded_unit) {
   FOR_EACH(statement, list) {
     Position here = {list, statement_index, owner, outer};
-    if (statement->kind == STMT_KERNEL_LOOP || statement->kind == STMT_WHERE || statement->kind == STMT_FORALL ||
-        !(is_executable(statement) || statement->kind == STMT_BRANCH))
-      continue;
+    if (statement->kind == STMT_KERNEL_LOOP || !(is_executable(statement) || statement->kind == STMT_BRANCH)) continue;
     if (is_compute_region(statement)) {
       plan_compute_region(&here);
       continue;
@@ -258,8 +271,10 @@ static void plan_list(StmtList list, const Position *outer, const Stmt *owner, b
       report(statement, "not offloaded: its procedure has OpenMP directives");
     bool is_offloaded = statement->kind == STMT_CONCURRENT ? options.concurrent && offload_concurrent(&here)
                                                            : options.plain && !is_threaded_unit && offload_plain(&here);
-    if (statement->offload) check_lifetimes(statement->offload);
-    if (is_offloaded || (statement->kind == STMT_ACC && equal(statement->name, "atomic"))) continue;
+    for (Offload *offload = statement->offload; offload; offload = offload->next) check_lifetimes(offload);
+    if (is_offloaded || statement->kind == STMT_WHERE || statement->kind == STMT_FORALL ||
+        (statement->kind == STMT_ACC && equal(statement->name, "atomic")))
+      continue;
     plan_list(statement->body, &here, statement, is_threaded_unit);
     plan_list(statement->branches, &here, statement, is_threaded_unit);
   }

@@ -177,8 +177,8 @@ static LoopPlan *plan_promised_loop(const Region *region, const Position *positi
 static LoopPlan *plan_judged_loop(const Region *region, const Position *position, const char **problem) {
   Stmt *statement = statement_at(position);
   LoopPlan *plan = new_plan(region, just(position));
-  if (statement->kind == STMT_ASSIGN) {
-    *problem = plan_array_statement(plan, statement);
+  if (statement->kind != STMT_DO) {
+    *problem = (statement->kind == STMT_FORALL ? plan_forall : plan_array_statement)(plan, statement);
     return *problem ? NULL : plan;
   }
   if (statement->directive) apply_private(plan, statement->directive, true);
@@ -194,7 +194,8 @@ static LoopPlan *plan_parallel(const Region *region, const Position *position, c
   *problem = NULL;
   if (equal(region->directive->name, "serial")) return NULL;
   if (is_loop && is_parallel(region, statement)) return plan_promised_loop(region, position, problem);
-  bool is_array_statement = region->is_kernels && statement->kind == STMT_ASSIGN && statement->left->term->rank;
+  bool is_array_statement = region->is_kernels && (statement->kind == STMT_WHERE || statement->kind == STMT_FORALL ||
+                                                   (statement->kind == STMT_ASSIGN && statement->left->term->rank));
   return is_array_statement || is_for_us_to_judge(region, statement) ? plan_judged_loop(region, position, problem)
                                                                      : NULL;
 }
@@ -237,7 +238,26 @@ static bool host_can_steer(const Region *region, const Stmt *construct) {
 }
 
 static void add_launch(StepList *steps, LoopPlan *plan) {
-  PUSH(*steps, NEW(Step, .launch = lower_plan(plan), .statement = plan->statement));
+  Step *step = NEW(Step, .launch = lower_plan(plan), .statement = plan->statement);
+  PUSH(*steps, step);
+  Effects limits = {0};
+  FOR_EACH(control, plan->controls)
+    for (int i = 0; i < 3; i++) add_term_effects(&limits, operand(control, i));
+  if (plan->shape) add_subscripts(&limits, plan->shape);
+  FOR_EACH(access, limits.accesses) {
+    Term *term = access.term;
+    bool is_own =
+        term->kind == TERM_SYMBOL && plan->scalars_are_firstprivate && !map_get(&plan->by_address, term->symbol);
+    if (!is_own && !term->rank && term->type.class == TYPE_INTEGER && !is_device_space(term_space(term)))
+      PUSH(step->device_limits, term);
+  }
+  // An assumed-size array that no clause mentions is copied as far as the loop goes.
+  Effects effects = effects_of(plan->body);
+  if (plan->is_serial ||
+      find_reaches(plan->shape ? survey_array_statement(&effects, plan->body)
+                               : survey_loop(&effects, plan->loops.items[0], plan->controls.items[0]),
+                   &step->reaches))
+    step->reaches.count = 0;
 }
 
 static void add_serial(const Region *region, StepList *steps, StmtList run) {

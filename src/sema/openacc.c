@@ -40,7 +40,9 @@ void declare_on_device(Scope *scope, const Stmt *directive) {
       Symbol *symbol = root->kind == EXPR_NAME ? lookup(scope, root->text) : NULL;
       if (!symbol || symbol->owner != scope) continue;
       symbol->is_declared_on_device = true;
-      symbol->is_always_present = scope->kind == SCOPE_MODULE || (has(symbol, ATTR(ALLOCATABLE)) && !symbol->is_dummy);
+      symbol->is_always_present =
+          scope->kind == SCOPE_MODULE || (has(symbol, ATTR(ALLOCATABLE)) && !symbol->is_dummy) ||
+          (equal(symbol->storage, "common") && is_one_of(clause.name, " create copyin device_resident link "));
     }
   }
 }

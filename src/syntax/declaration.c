@@ -127,9 +127,9 @@ static Entity *parse_cray_pair(Parser *p) {
   return pointee;
 }
 
-static bool accept_block_name(Parser *p) {
+static bool accept_block_name(Parser *p, Name *name) {
   if (!accept(p, "/")) return false;
-  accept_name(p);
+  *name = accept_name(p);
   expect(p, "/", "after the name");
   return true;
 }
@@ -151,7 +151,7 @@ static void parse_attribute_statement(Parser *p, Stmt *stmt) {
   if (at_end(p) && (access || bits == ATTR(SAVE))) return;
   accept(p, "::");
   do {
-    if (!accept_block_name(p)) PUSH(stmt->entities, access ? parse_renaming(p) : parse_object(p));
+    if (!accept_block_name(p, &(Name){0})) PUSH(stmt->entities, access ? parse_renaming(p) : parse_object(p));
   } while (accept(p, ","));
   if (!stmt->entities.count) stmt->kind = STMT_OTHER_SPECIFICATION; // `save /block/` is no bare SAVE
 }
@@ -299,9 +299,11 @@ static void parse_enumerators(Parser *p, Stmt *stmt) {
 
 // COMMON and NAMELIST: {['/' [name] '/'] objects [',']}
 static void parse_groups(Parser *p, Stmt *stmt) {
+  Name group = NULL;
   do {
-    accept_block_name(p);
+    accept_block_name(p, &group);
     PUSH(stmt->entities, parse_object(p));
+    LAST(stmt->entities)->original = group;
   } while (accept(p, ",") || peek(p) == '/');
 }
 

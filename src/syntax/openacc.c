@@ -62,6 +62,17 @@ static const char *accept_longest(Parser *p, const char *words) {
   return best;
 }
 
+// It stands in until nest_openacc puts the block's variables in its place.
+static Expr *parse_common_block(Parser *p) {
+  int begin = p->at;
+  accept(p, "/");
+  Name name = expect_name(p, "the name of a COMMON block");
+  expect(p, "/", "after the name of the COMMON block");
+  Expr *block = new_expr(p, EXPR_OPAQUE, begin);
+  block->keyword = name;
+  return block;
+}
+
 // arguments := '(' [operation ':'] item {(',' | ':') item} ')', where an item may follow a modifier and a colon.
 static void parse_clause_arguments(Parser *p, Clause *clause) {
   if (!accept(p, "(")) return;
@@ -77,8 +88,7 @@ static void parse_clause_arguments(Parser *p, Clause *clause) {
       clause->operation = modifier;
     else
       rewind_to(p, begin);
-    if (peek(p) == '/') fail_at(p, p->at, "a clause cannot name a COMMON block: list its variables");
-    PUSH(clause->variables, peek(p) == '*' ? accept_star(p) : parse_expr(p));
+    PUSH(clause->variables, peek(p) == '/' ? parse_common_block(p) : peek(p) == '*' ? accept_star(p) : parse_expr(p));
   } while (accept(p, ",") || accept(p, ":"));
   expect(p, ")", "to close the clause");
 }
@@ -190,7 +200,6 @@ static void attach_assignments(Reader *reader, Stmt *atomic) {
 }
 
 static void nest_list(File *file, StmtList *list);
-static void nest_unit(File *file, Unit *unit);
 
 static Stmt *read_nested(Reader *reader) {
   Stmt *statement = reader->list.items[reader->next++];
@@ -221,11 +230,46 @@ static void nest_list(File *file, StmtList *list) {
   while (upcoming(&reader)) PUSH(*list, read_nested(&reader));
 }
 
-static void nest_unit(File *file, Unit *unit) {
+typedef struct Host {
+  const Unit *unit;
+  const struct Host *outer;
+} Host;
+
+static bool add_members(ExprList *variables, const Host *host, Name block) {
+  int count = variables->count;
+  for (; host && variables->count == count; host = host->outer)
+    FOR_EACH(statement, host->unit->body) {
+      FOR_EACH(member, statement->entities)
+        if (statement->kind == STMT_STORAGE && equal(statement->name, "common") && member->original == block)
+          PUSH(*variables, NEW(Expr, .kind = EXPR_NAME, .span = member->name_span, .text = member->name));
+    }
+  return variables->count > count;
+}
+
+static void expand_common_blocks(File *file, StmtList list, const Host *host) {
+  FOR_EACH(statement, list) {
+    for (int i = 0; statement->span.statement->sentinel == SENTINEL_ACC && i < statement->clauses.count; i++) {
+      ExprList variables = {0};
+      FOR_EACH(item, statement->clauses.items[i].variables) {
+        if (item->kind != EXPR_OPAQUE || !item->keyword)
+          PUSH(variables, item);
+        else if (!add_members(&variables, host, item->keyword))
+          complain(file, statement, format("no COMMON block '%s' is declared here", item->keyword));
+      }
+      statement->clauses.items[i].variables = variables;
+    }
+    expand_common_blocks(file, statement->body, host);
+    expand_common_blocks(file, statement->branches, host);
+  }
+}
+
+static void nest_unit(File *file, Unit *unit, const Host *outer) {
+  Host host = {unit, outer};
+  expand_common_blocks(file, unit->body, &host);
   nest_list(file, &unit->body);
-  FOR_EACH(contained, unit->units) nest_unit(file, contained);
+  FOR_EACH(contained, unit->units) nest_unit(file, contained, &host);
 }
 
 void nest_openacc(File *file) {
-  FOR_EACH(unit, file->units) nest_unit(file, unit);
+  FOR_EACH(unit, file->units) nest_unit(file, unit, NULL);
 }

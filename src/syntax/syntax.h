@@ -109,7 +109,7 @@ typedef struct {
 typedef struct {
   Span span, name_span;
   Name name;
-  Name original; // `name => original` in a USE or a binding; the pointer of a Cray pointee
+  Name original; // `name => original` in a USE or a binding; the pointer of a Cray pointee; a COMMON block
   Shape *shape;
   Expr *length;        // name*length
   Expr *initial;       // = value, => target, or the older /values/ as an EXPR_ARRAY

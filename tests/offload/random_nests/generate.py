@@ -90,6 +90,7 @@ class Case:
         return self.pick(
             *(f"{i} + 1", f"{i} - 1", f"2 * {i}", f"2 * {i} + 1", f"n + 1 - {i}", f"-{i}", f"{i} + n", f"{i} / 2"),
             *(f"{i} + shift", f"{i} + {j}", f"{i} - {j}", f"order({i})", f"{i} + modulo(t, 2)", "3", "n", j),
+            *(f"{i} - n", f"2 * {i} - {j}", f"{i} * shift", f"3 * {i} + 2"),
         )
 
     def element(self, name: str) -> str:
@@ -111,6 +112,7 @@ class Case:
 
     def statement(self) -> list[str]:
         target = self.element(self.pick(*self.written))
+        line = self.pick("a", "p", "r%u", "own", "open")
         plain = [
             [f"{target} = {self.small()}"],
             [f"{target} = {self.small()}"],
@@ -121,6 +123,9 @@ class Case:
             [f"call bump({target}, {self.small()})"],
             ["do l = 1, 3", f"work(l) = {self.small()} + l", "end do", f"{target} = abs(work(3) - work(1))"],
             [f"if ({self.value(0)} > 20) t = {self.small()}"],
+            [f"l = {self.subscript(0)}", f"{line}(l) = modulo({line}({self.pick('l', 'l', self.subscript(0))}) + 3, 97)"],
+            [f"associate (it => {target})", f"it = modulo(it + {self.value()}, 97)", "end associate"],
+            [f"flat(3 * ({self.subscript(0)}):3 * ({self.subscript(0)}) + {self.pick('2', '2', '3')}) = {self.small()}"],
         ]
         hazards = [
             [f"call tally({self.small()})"],
@@ -136,7 +141,8 @@ class Case:
         index = "ijk"[len(self.indices)]
         limits = self.pick("1, n", "1, n", f"1, {SIZE}", "2, n - 1", "n, 1, -1", "1, n, 2", "1, n, shift + 1", "n, 1")
         if self.indices and self.random.random() < 0.15:
-            limits = f"{self.indices[-1]}, n"
+            outer = self.indices[-1]
+            limits = self.pick(f"{outer}, n", f"{outer} + 1, n", f"1, {outer} - 1", f"{outer}, min({outer} + 1, n)")
         self.indices.append(index)
         lines = [f"do {index} = {limits}"]
         for _ in range(self.random.randint(1, 2) if depth == 1 else int(self.random.random() < 0.25)):
@@ -152,7 +158,20 @@ class Case:
             *(f"{x} = modulo({x} + {y}, 97)", f"{x}(-35:35) = {y}(-34:36)", f"{x}(-35:35) = {y}(35:-35:-1)"),
             *(f"{x} = {y}(3)", "w = modulo(m + w, 97)", f"m(:, 2) = {y}", "m(3, :) = m(:, 3)", "m(:, 1) = m(:, n)"),
             *(f"s = sum({x})", f"top = maxval({x} - {y})", f"where ({x} > 20) {y} = 1"),
+            *(f"s = mod(count({x} > {y}) + sum({y}, {x} > 9), 97)", f"if (any({x} == 7)) {y}(2) = minval({x})"),
+            *(f"{x}(1:n) = {y}(n + 1:2 * n)", f"{x}(1:n) = {y}(n:2 * n - 1)", f"{x}(1:39:2) = {y}(2:40:2)"),
+            f"where ({x} > 20)\n{y} = {x} / 2\nelsewhere ({y} < 9)\n{x} = {y} + 1\nelsewhere\n{x} = 3\nend where",
+            *(f"where ({x}(-39:) > 9) {y}(:39) = 2", f"open(1:n) = {x}(1:n)", f"{x}(1:n) = open(2:n + 1)"),
         )
+
+    def forall(self) -> str:
+        self.indices = ["i", "j"][: self.random.randint(1, 2)]
+        name = self.pick("m", "w") if len(self.indices) == 2 else self.pick("a", "p", "r%u", "open")
+        controls = [f"{index} = 1:n" for index in self.indices] + [f"{self.element('b')} > 5"][: self.random.randint(0, 1)]
+        target = f"{name}({', '.join(self.indices)})"
+        source = f"{name}({', '.join(self.subscript(position) for position in reversed(range(len(self.indices))))})"
+        self.indices = []
+        return f"forall ({', '.join(controls)}) {target} = modulo(3 * {source} + i, 97)"
 
     def step(self, callees: int) -> list[str]:
         self.risk = self.random.choice((0, 0, 0.1, 0.3))
@@ -163,13 +182,14 @@ class Case:
         if kind < 0.6:
             return self.nest(depth)
         if kind < 0.75:
-            return [self.array_statement()]
+            return [self.array_statement() if kind < 0.72 else self.forall()]
         if kind < 0.85 and callees:
-            return [f"call case{self.random.randrange(callees)}({self.pick('d', 'own')})"]
+            return [f"call case{self.random.randrange(callees)}({self.pick('d', 'own')}, open)"]
         return self.statement() if kind < 0.95 else [f"print *, i, j, t, {self.element(self.pick(*RANKS))}"]
 
     def procedure(self, number: int) -> list[str]:
-        lines = [f"subroutine case{number}(d)", "integer :: d(-40:), own(-40:40), work(3), i, j, k, l, s, t, top, time"]
+        lines = [f"subroutine case{number}(d, open)", "integer :: d(-40:), open(-40:*), own(-40:40), work(3)"]
+        lines.append("integer :: i, j, k, l, s, t, top, time")
         lines += ["own = 2; work = 1; i = 0; j = 0; s = 0; t = 1; top = 3", "do time = 1, 2"]
         for _ in range(3):
             lines += self.step(min(number, 4))
@@ -181,10 +201,10 @@ def source(seed: int, count: int) -> str:
     lines = [DATA, "module cases", "use data", "implicit none", "contains"]
     for number in range(count):
         lines += Case(f"{seed}.{number}").procedure(number)
-    lines += ["end module", "program main", "use cases", "integer :: given(162)", "given = 4"]
-    arrays = ("a", "b", "whole", "flat", "[m]", "[w]", "r%u", "r%v", "given")
+    lines += ["end module", "program main", "use cases", "integer :: given(162), more(81)", "given = 4; more = 6"]
+    arrays = ("a", "b", "whole", "flat", "[m]", "[w]", "r%u", "r%v", "given", "more")
     for number in range(count):
-        lines += [f"call reset({number})", f"call case{number}(given({('1:81', '::2')[number % 2]}))"]
+        lines += [f"call reset({number})", f"call case{number}(given({('1:81', '::2')[number % 2]}), more)"]
         lines.append(f"call show({number})")
     lines += ["contains", "subroutine show(case)", "integer :: case"]
     lines.append(f"print *, 'case', case, calls, global, {', '.join(f'digest({name})' for name in arrays)}")
