@@ -163,7 +163,7 @@ static bool compile_rewritten(File *file, const char *object, ModuleSearch *sear
         &command,
         split_words(
             "-Wno-unused-dummy-argument -Wno-unused-variable -Wno-return-type -Wno-c-binding-type -Wno-surprising"));
-  const char *log = search->for_flang ? format("%s/host.log", directory) : NULL;
+  const char *log = format("%s/host.log", directory);
   const char *modules = options.module_directory ? options.module_directory : ".";
   StringList unfinished = new_module_files(file, search, modules);
   FOR_EACH(module_file, unfinished) remove_on_failure(module_file);
@@ -171,7 +171,7 @@ static bool compile_rewritten(File *file, const char *object, ModuleSearch *sear
   DeviceBuild device = object ? device_build_start(path, directory, &translation) : (DeviceBuild){0};
   // A mistake in the source may also have spoilt the device code, so the host compiler's verdict comes first.
   int status = process_wait(host);
-  if (log) flang_show_messages(log, file->source);
+  search->for_flang ? flang_show_messages(log, file->source) : gfortran_show_messages(log);
   if (status != 0) return false;
   if (!summary_store(search, file, modules)) return false;
   FOR_EACH(module_file, unfinished) keep_output(module_file);

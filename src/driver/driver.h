@@ -114,6 +114,7 @@ StringList host_include_directories(const char *source_path);
 // The command that compiles `path` up to the stage asked for. `generated`: it is what translate() wrote.
 StringList host_compile_command(const char *path, const char *object, const SourceOptions *source,
                                 const ModuleSearch *search, bool generated);
+void gfortran_show_messages(const char *log);
 
 // flang.c
 

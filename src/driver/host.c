@@ -223,3 +223,21 @@ StringList host_compile_command(const char *path, const char *object, const Sour
   if (object) PUSH(command, object);
   return host_dialect(command, true);
 }
+
+// A message is a place, a quotation, and last the line that says what is wrong. One mistake often upsets what follows
+// it, so later errors that name our own code are left out.
+void gfortran_show_messages(const char *log) {
+  const char *text = read_file(log, NULL);
+  StringList lines = split_lines(text ? text : "");
+  Text message = {0};
+  bool has_failed = false;
+  FOR_EACH(line, lines) {
+    text_printf(&message, "%s\n", line);
+    bool is_error = line[0] != ' ' && strstr(line, "Error:");
+    if (!is_error && (line[0] == ' ' || !strstr(line, "Warning:"))) continue;
+    if (!(has_failed && is_error && strstr(line, "cufc_"))) fputs(message.data, stderr);
+    has_failed |= is_error;
+    message = (Text){0};
+  }
+  fputs(text_string(&message), stderr);
+}

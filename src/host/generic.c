@@ -121,9 +121,12 @@ static void split_interface(Scope *scope, const Stmt *interface) {
 void split_generics(Scope *scope, Stmt *statement) {
   if (statement->kind == STMT_INTERFACE && statement->name) split_interface(scope, statement);
   if (statement->kind != STMT_TYPE) return;
-  FOR_EACH(member, statement->body)
-    if (member->kind == STMT_GENERIC)
-      split_list(find_binding(lookup_type(scope, statement->name), member->name), member, member);
+  Symbol *type = lookup_type(scope, statement->name);
+  if (!type || type->statement != statement) return; // defined twice, as the host compiler will say
+  FOR_EACH(member, statement->body) {
+    Symbol *generic = member->kind == STMT_GENERIC ? find_binding(type, member->name) : NULL;
+    if (generic) split_list(generic, member, member);
+  }
 }
 
 static void import_generic(const Scope *owner, const char *name) {

@@ -1,0 +1,24 @@
+# A mistake that only the host compiler sees is reported in its words, without what it then says of generated code.
+. "$PROJECT/tests/driver/helpers.sh"
+
+cat >shapes.cuf <<'END'
+module shapes
+  type point
+    real :: x
+  end type
+  type point
+    real :: x
+  contains
+    procedure, nopass :: zero
+    generic :: length => zero
+  end type
+  real, device :: a(4)
+contains
+  real function zero()
+    zero = 0
+  end function
+end module
+END
+refused 'shapes.cuf:5:' "$CUFC" -c shapes.cuf
+lacks refusal.txt 'cufc_'
+echo PASS
