@@ -1,5 +1,5 @@
 // Assignment and argument packing in host code, for data in any memory.
-#include "runtime/core/runtime.h"
+#include "runtime/core/api.h"
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -132,6 +132,13 @@ void cufc_gather(void *to, const Descriptor *from, const char *site) {
   view_from_descriptor(&source, from);
   view_packed_like(&target, &source, to);
   assign(&target, &source, 0, site);
+}
+
+long long cufc_integer_or(const Descriptor *variable, long long otherwise, const char *site) {
+  if (!variable || !variable->base) return otherwise;
+  _Alignas(16) char value[16];
+  cufc_gather(value, variable, site);
+  return read_integer(&(Descriptor){.base = value, .element = variable->element});
 }
 
 static void describe(Packed *packed, const View *view) {

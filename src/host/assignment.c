@@ -98,6 +98,9 @@ static void assign_on_host(Term *left, Term *right) {
   if (term_space(left) != SPACE_HOST && calls_procedure(right)) settle(right);
   use_in_place(left);
   if (is_whole_managed(left) || is_whole_managed(right)) before("call @wait(%s)", call_site());
+  // It is allocatable in the output, where gfortran would swap its memory for that of a result such as MATMUL's.
+  if (left->kind == TERM_SYMBOL && left->rank && is_static_data(left->symbol))
+    splice(left->source->span, "%s%s", text_of(left), deferred_shape(left->rank));
   bool moves = reallocates(left, right) && term_space(left) != SPACE_HOST;
   // When the type changes gfortran 12 calls realloc, and then writes to the old address.
   if (moves && left->type.polymorphic && left->rank == right->rank && !mentions(right, root_symbol(left)))

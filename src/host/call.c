@@ -178,7 +178,7 @@ static void pass_value(Term *actual, const Symbol *dummy) {
   bool by_address = disguised && is_raw_pointer(dummy->type) && is_variable(actual) && !is_address;
   by_address ? name_object(actual) : read_value(actual);
   if (!disguised) return;
-  const char *value = by_address ? format("@loc(%s)", text_of(actual)) : text_of(actual);
+  const char *value = by_address ? address_of(actual) : text_of(actual);
   if (actual->type.class == dummy->type.class && dummy->type.class <= TYPE_LOGICAL)
     splice(actual->source->span, "%s", converted(value, actual->type, dummy->type));
   else
@@ -267,6 +267,7 @@ void rewrite_call(Term *call) {
     return;
   }
   stop_if_interface_is_needed(call);
+  guard_statement_function(call->symbol);
   bool copies = call->symbol->owner && call->symbol->owner->is_library &&
                 (starts_with(call->symbol->name, "cudamemcpy") || starts_with(call->symbol->name, "cudamemset"));
   if (copies && !work->repeated) before("call @note_site(%s)", call_site());
@@ -287,7 +288,7 @@ void rewrite_call(Term *call) {
     if (actual && is_library_routine(call, "c_associated") && is_type_named(actual->type, "c_devptr"))
       splice(actual->source->span, "@transfer(%s, @c_null_ptr)", text_of(actual));
   if (is_library_routine(call, "c_loc") && is_variable(operand(call, 0)) && !has_target(operand(call, 0)))
-    splice(call->source->span, "@transfer(@loc(%s), @c_null_ptr)", text_of(operand(call, 0)));
+    splice(call->source->span, "@transfer(%s, @c_null_ptr)", address_of(operand(call, 0)));
   // Such an array cannot be given a descriptor.
   const Symbol *untyped = is_library_routine(call, "c_devloc") ? whole_symbol(operand(call, 0)) : NULL;
   if (untyped && untyped->type.class == TYPE_ANY && !untyped->type.polymorphic && untyped->form == FORM_ASSUMED_SIZE)

@@ -33,6 +33,7 @@ static bool visit_specification_term(Term *term, void *unused) {
       (term->kind == TERM_INTRINSIC && replace_static_inquiry(term, true)))
     return false;
   if (term->kind == TERM_INTRINSIC && term->intrinsic->flags & INQUIRY) return false;
+  if (read_unbound_integer(term)) return false;
   if (!is_device_object(term) && term->kind != TERM_CALL && term->kind != TERM_ARRAY) return true;
   read_value(term);
   if (work->declarations.count)
@@ -82,7 +83,12 @@ static void rewrite_declaration(Scope *scope, Stmt *statement, Symbol *type) {
     Symbol *symbol = declared_symbol(scope, type, entity->name);
     if (!symbol || symbol->kind == SYMBOL_PROCEDURE) continue;
     declared = complete(symbol)->type;
-    if (entity->initial) initial_term(symbol);
+    const Term *initial = entity->initial ? initial_term(symbol) : NULL;
+    if (initial && has(symbol, ATTR(POINTER)) && is_variable(initial) && is_static_data(root_symbol(initial))) {
+      error_at(term_location(initial), "'%s' has no address until the program runs, so it cannot be an initial target",
+               term_text(initial));
+      continue;
+    }
     initializes |= is_initialized_on_entry(symbol);
     needs_shim |= symbol_space(symbol) != SPACE_HOST || copies_deeply(symbol->type, SPACE_HOST);
     rewrite_shape(entity->shape);
@@ -113,6 +119,19 @@ static void drop_intrinsic_nature(const Stmt *use) {
   splice((Span){use->span.statement, use->span.begin, (int)(strstr(text + use->span.begin, "::") - text)}, "use");
 }
 
+static void set_default_values(Scope *scope) {
+  FOR_EACH(dummy, scope->dummies) {
+    if (!dummy || (dummy->attributes & (ATTR(INTENT_IN) | ATTR(INTENT_OUT))) != ATTR(INTENT_OUT) ||
+        !is_initialized_on_entry(complete(dummy)) || dummy->form == FORM_ASSUMED_SIZE)
+      continue;
+    begin_work(scope, dummy->loc);
+    before("%scall @copy%s(%s, %s, 0_8, %s)",
+           has(dummy, ATTR(OPTIONAL)) ? format("if (@present(%s)) ", dummy->name) : "", runtime_twin(dummy->type),
+           dummy->name, new_variable(type_text(dummy->type), 0), call_site());
+    add_lines(specification_end(scope), SLOT_ENTRY, format("%s\n%s", opening_lines(), closing_lines()));
+  }
+}
+
 void rewrite_specifications(Scope *scope, StmtList body) {
   if (scope->result && scope->unit->type) {
     begin_work(scope, scope->result->loc);
@@ -138,6 +157,7 @@ void rewrite_specifications(Scope *scope, StmtList body) {
     mend_specification(scope, statement);
   }
   if (scope->is_interface) return;
+  set_default_values(scope);
   // The bounds are wanted as they were written, before the declarations lose them.
   allocate_static_locals(scope);
   FOR_EACH(statement, body) {

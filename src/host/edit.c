@@ -168,8 +168,8 @@ static void write_lines(Output *out, const SourceStatement *statement, int label
   for (const char *line = lines; *line; label = 0) {
     int length = (int)strcspn(line, "\n");
     move_to(out, loc.file, loc.line);
-    text_printf(&out->text, "%-*s%.*s\n", source->options.fixed_form ? 6 : loc.column - 1,
-                label ? format("%d ", label) : "", length, line);
+    int indentation = starts_with(line, "!$") ? 0 : source->options.fixed_form ? 6 : loc.column - 1;
+    text_printf(&out->text, "%-*s%.*s\n", indentation, label ? format("%d ", label) : "", length, line);
     line += length + (line[length] == '\n');
   }
 }

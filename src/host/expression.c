@@ -186,6 +186,18 @@ static void move_allocation(Term *call) {
   if (term_space(from) != term_space(to)) after("%s", sent_home(place_of(to)));
 }
 
+static bool has_gaps_on_device(const Term *term) {
+  return term->rank && is_variable(term) && term_space(term) != SPACE_HOST && !is_simply_contiguous(term) &&
+         !has_vector_subscript(term) && !has_procedures(term->type);
+}
+
+// For LOC of an array with gaps, gfortran makes a contiguous copy.
+const char *address_of(const Term *variable) {
+  if (!has_gaps_on_device(variable)) return format("@loc(%s)", text_of(variable));
+  prepare_for_runtime(variable);
+  return format("@transfer(@c_devloc(%s), 0_8)", text_of(variable));
+}
+
 static void read_intrinsic(Term *call) {
   if (replace_static_inquiry(call, false) || reduce_on_device(call)) return;
   FOR_EACH(actual, call->operands) {
@@ -201,6 +213,8 @@ static void read_intrinsic(Term *call) {
     else
       read_value(actual);
   }
+  if (is_intrinsic(call, "loc") && has_gaps_on_device(operand(call, 0)))
+    splice(call->source->span, "%s", address_of(operand(call, 0)));
   if (is_intrinsic(call, "move_alloc")) move_allocation(call);
 }
 

@@ -120,6 +120,7 @@ static inline bool is_part_array(const Term *term) { return term->kind == TERM_P
 bool is_device_object(const Term *term);
 bool mentions(Term *term, const Symbol *symbol);
 bool calls_procedure(Term *term);
+const char *address_of(const Term *variable); // as an integer, once it has been named
 const char *long_value(Term *term);
 const char *converted(const char *text, Type from, Type to);
 
@@ -177,6 +178,8 @@ void rewrite_data_statement(Scope *scope, const Stmt *statement);
 void allocate_static_locals(Scope *scope);
 bool replace_static_inquiry(Term *call, bool in_specification);
 void guard(const Term *name);
+bool read_unbound_integer(const Term *term);
+void guard_statement_function(const Symbol *function); // does nothing for other procedures
 void guard_namelists(void);
 void guard_all(StmtList statements);
 void add_module_accessor(Scope *module);
@@ -196,6 +199,8 @@ void rewrite_specifier(const Stmt *statement, const Expr *item);
 bool is_openmp(const Stmt *statement);
 bool starts_with_word(const Stmt *directive, const char *word);
 void prepare_openmp(StmtList list, int position);
+bool is_workshare(const Stmt *statement); // or its end
+void leave_to_one_thread(const Stmt *workshare, const Stmt *end);
 void send_private_data_home(Stmt *statement);
 
 // offload.c

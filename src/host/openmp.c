@@ -75,3 +75,28 @@ void prepare_openmp(StmtList list, int position) {
   guard_all((StmtList){list.items + position, opens_region || left < 2 ? left : 2, 0});
   if (has_work()) add_lines(edit_of(directive), SLOT_BEFORE, format("%s\n%s", opening_lines(), closing_lines()));
 }
+
+static const char *past_word(const char *text, const char *word) {
+  text += strspn(text, " ");
+  return strncasecmp(text, word, strlen(word)) ? text : text + strlen(word);
+}
+
+// NULL if it is no WORKSHARE directive.
+static const char *workshare_clauses(const Stmt *directive) {
+  const char *rest = past_word(past_word(past_word(directive->span.statement->text, "end"), "parallel"), "");
+  return past_word(rest, "workshare") == rest ? NULL : past_word(rest, "workshare");
+}
+
+bool is_workshare(const Stmt *statement) { return is_openmp(statement) && workshare_clauses(statement); }
+
+// WORKSHARE allows no calls, and SINGLE gives the same result.
+void leave_to_one_thread(const Stmt *workshare, const Stmt *end) {
+  bool opens_region = starts_with_word(workshare, "parallel");
+  remove_statement(workshare);
+  remove_statement(end);
+  if (opens_region)
+    add_lines(edit_of(workshare), SLOT_AFTER, format("!$omp parallel %s", workshare_clauses(workshare)));
+  add_lines(edit_of(workshare), SLOT_AFTER, "!$omp single");
+  add_lines(edit_of(end), SLOT_AFTER, format("!$omp end single %s", workshare_clauses(end)));
+  if (opens_region) add_lines(edit_of(end), SLOT_AFTER, "!$omp end parallel");
+}

@@ -273,7 +273,8 @@ static void rewrite_statement(Stmt *statement, bool is_directed) {
 
 void rewrite_statements(StmtList list) {
   const Stmt *previous = NULL;
-  bool shares_work = false;
+  const Stmt *workshare = NULL;
+  bool makes_calls = false;
   FOR_EACH(statement, list) {
     if (is_openmp(statement)) prepare_openmp(list, statement_index);
     bool is_directed = previous && is_openmp(previous) && !starts_with_word(previous, "end") &&
@@ -281,10 +282,15 @@ void rewrite_statements(StmtList list) {
                        (statement->kind == STMT_DO || starts_with_word(previous, "atomic"));
     if (statement->kind == STMT_FORMAT) mend_format_statement(statement);
     if (is_executable(statement)) rewrite_statement(statement, is_directed);
-    if (is_openmp(statement))
-      shares_work = starts_with_word(statement, "workshare") || starts_with_word(statement, "parallel workshare");
-    if (shares_work && is_executable(statement) && has_work())
-      error_at(span_location(statement->span), "a WORKSHARE construct cannot use device data");
+    // A BLOCK just after a directive would be all that it governs.
+    if (previous && is_openmp(previous) && !is_directed && is_executable(statement) && has_work())
+      add_lines(edit_ahead_of(statement), SLOT_BEFORE, "continue");
+    makes_calls |= workshare && is_executable(statement) && has_work();
+    if (is_workshare(statement)) {
+      if (makes_calls) leave_to_one_thread(workshare, statement);
+      workshare = starts_with_word(statement, "end") ? NULL : statement;
+      makes_calls = false;
+    }
     previous = statement;
   }
 }

@@ -134,6 +134,17 @@ bool replace_static_inquiry(Term *call, bool in_specification) {
   return true;
 }
 
+// No guard can come before a declaration. But what has no memory yet still has its initial value.
+bool read_unbound_integer(const Term *term) {
+  int64_t initial;
+  if (term->kind != TERM_SYMBOL || term->rank || !is_static_data(term->symbol) || !term->symbol->initial ||
+      term->type.class != TYPE_INTEGER || !fold_integer(initial_term(term->symbol), &initial))
+    return false;
+  splice(term->source->span, "@int(@integer_or(%s, %lld_8, %s), %d)", term_text(term), (long long)initial, call_site(),
+         term->type.kind);
+  return true;
+}
+
 static void open_if_unbound(const Symbol *symbol, const char *name) {
   before(has_procedures(symbol->type) ? "if (.not. @allocated(%s)) then" : "if (@unbound(%s)) then", name);
 }
@@ -172,6 +183,15 @@ static bool guard_term(Term *term, void *unused) {
       lookup(work->scope, term->source->text) == term->symbol)
     guard(term);
   return true;
+}
+
+static bool guard_in_function(Term *term, void *unused) {
+  if (term->kind == TERM_CALL) guard_statement_function(term->symbol);
+  return guard_term(term, unused);
+}
+
+void guard_statement_function(const Symbol *function) {
+  if (function->statement) walk_term(function->statement->right->term, guard_in_function, NULL);
 }
 
 static bool guard_statement(Stmt *statement, void *unused) {
