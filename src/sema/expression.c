@@ -305,6 +305,10 @@ Term *resolve_loop_control(Scope *scope, Expr *control, bool own_variable) {
   }
   const Term *index = resolve(scope, variable);
   term->symbol = index->symbol;
+  if (!term->symbol) { // every loop has an index, even if it is of unknown type
+    term->symbol = add_symbol(new_scope(SCOPE_CONSTRUCT, scope, NULL), SYMBOL_VARIABLE, variable->text, variable->span);
+    term->symbol->is_complete = true;
+  }
   if ((scope->is_device || scope->may_be_offloaded) && !scope->is_loaded && !(is_variable(index) && !index->rank))
     error_at(term_location(index), "'%s' is not a scalar variable that is known here, so it cannot count a loop",
              term_text(index));

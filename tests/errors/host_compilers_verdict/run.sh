@@ -21,4 +21,7 @@ end module
 END
 refused 'shapes.cuf:5:' "$CUFC" -c shapes.cuf
 lacks refusal.txt 'cufc_'
+
+printf '%s\n' 'implicit none' 'real :: a(99)' 'do unknown = 1, 99' 'a(1) = 0' 'end do' 'end' >index.f90
+refused 'index.f90:3:' "$CUFC" --offload -c index.f90
 echo PASS
