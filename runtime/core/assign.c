@@ -9,9 +9,15 @@ void *stream_for(const Place *first, const Place *second) {
   return second->block && second->block->stream ? second->block->stream : this_thread.default_stream;
 }
 
+// An element or section of what is not allocated lies close to address 0.
+static bool is_unallocated(const View *view) {
+  enum { NEVER_MAPPED = 4096 };
+  return !view->base || ((uintptr_t)view->base + NEVER_MAPPED < 2U * NEVER_MAPPED && view_count(view));
+}
+
 static void check_shapes(const View *to, const View *from, long long how, const char *site) {
-  if (!to->base) die(site, "the variable being assigned to is not allocated");
-  if (!from->base) die(site, "the value being assigned is not allocated");
+  if (is_unallocated(to)) die(site, "the variable being assigned to is not allocated");
+  if (is_unallocated(from)) die(site, "the value being assigned is not allocated");
   if (to->element != from->element)
     die(site, "cannot copy elements of %lld bytes to elements of %lld bytes", from->element, to->element);
   if (!from->rank || (how & CUFC_COPY_RESHAPED ? view_count(from) >= view_count(to) : views_conform(to, from))) return;

@@ -64,7 +64,9 @@ static const char *components_sent_home(const char *object, const Term *value) {
 
 void copy_to_temporary(Term *value) {
   const char *copy = new_variable(format("%s, allocatable", type_text(value->type)), value->rank);
-  before("call @copy_begin()\n%s = %s", copy, text_of(value));
+  const Term *inner = value; // gfortran 12 copies no components of a variable in parentheses
+  while (inner->kind == TERM_PAREN) inner = operand(inner, 0);
+  before("call @copy_begin()\n%s = %s", copy, text_of(inner));
   watch_deep_copy(copy, SPACE_HOST);
   before("%s", components_sent_home(copy, value));
   splice(value->source->span, "%s", copy);

@@ -31,8 +31,9 @@ static void pass_packed(Term *actual, const Symbol *dummy, Type type, int rank) 
              term_text(actual));
   prepare_for_runtime(actual);
   Attributes intent = dummy ? dummy->attributes & (ATTR(INTENT_IN) | ATTR(INTENT_OUT)) : 0;
-  bool is_read_only = intent == ATTR(INTENT_IN) || !is_variable(actual);
-  const char *object = is_variable(actual) ? text_of(actual) : held(format("(%s)", text_of(actual)));
+  bool is_read_only = intent == ATTR(INTENT_IN) || !(is_variable(actual) || returns_pointer(actual));
+  const char *object = text_of(actual);
+  if (!is_variable(actual)) object = held(returns_pointer(actual) ? object : format("(%s)", object));
   const char *packed = new_variable("type(@packed)", 0);
   before("call @pack%s(%s, %s, .true._4, %s)", runtime_twin(actual->type), packed, object, call_site());
   after("call @unpack(%s, .%s._4, %s)", packed, is_read_only ? "false" : "true", call_site());
@@ -49,6 +50,10 @@ static void pass_uploaded(Term *actual, Type type, int rank) {
 
 static bool takes_sequence(const Symbol *dummy) {
   return dummy->form == FORM_EXPLICIT || dummy->form == FORM_ASSUMED_SIZE;
+}
+
+static bool wants_contiguous(const Symbol *dummy) {
+  return !dummy || takes_sequence(dummy) || has(dummy, ATTR(CONTIGUOUS));
 }
 
 static Type disguised_type(const Symbol *dummy, const Term *actual) {
@@ -137,9 +142,8 @@ static void pass_variable(const Term *call, Term *actual, Symbol *dummy, bool to
   if (!(is_device_space(space) || (space != SPACE_HOST && to_device))) return;
   if (dummy && (has(dummy, ATTR(POINTER) | ATTR(ALLOCATABLE)) || procedure_attributes(call->symbol) & ATTR(ELEMENTAL)))
     return;
-  bool wants_contiguous = !dummy || takes_sequence(dummy) || has(dummy, ATTR(CONTIGUOUS));
-  if (actual->rank && (wants_contiguous ? !is_simply_contiguous(actual)
-                                        : is_part_of_elements(actual) && dummy->form != FORM_ASSUMED_RANK))
+  if (actual->rank && (wants_contiguous(dummy) ? !is_simply_contiguous(actual)
+                                               : is_part_of_elements(actual) && dummy->form != FORM_ASSUMED_RANK))
     pass_packed(actual, dummy, actual->type, actual->rank);
   else if (dummy && takes_sequence(dummy) && is_loose_element(actual) && dummy->type.class != TYPE_ANY)
     pass_packed(actual, dummy, actual->type, dummy->rank);
@@ -221,6 +225,9 @@ static void pass_argument(const Term *call, Term *actual, Symbol *dummy) {
     pass_variable(call, actual, dummy, to_device || is_library || !dummy);
   } else if (actual->kind == TERM_CALL && device_can_reach(term_space(actual))) {
     rewrite_call(actual);
+    if (actual->rank && returns_pointer(actual) && wants_contiguous(dummy) && !(dummy && has(dummy, ATTR(POINTER))) &&
+        !has(procedure_interface(actual->symbol)->result, ATTR(CONTIGUOUS)))
+      pass_packed(actual, dummy, actual->type, actual->rank);
   } else {
     pass_along(actual);
     if (actual->kind != TERM_CALL && actual->type.class == TYPE_DERIVED && !actual->type.polymorphic &&

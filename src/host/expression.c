@@ -5,7 +5,9 @@ enum { MOST_FETCHED_RANK = 7 };
 
 // The host can use an object with descriptors in it where it is.
 bool is_device_object(const Term *term) {
-  return (is_variable(term) || returns_pointer(term)) && is_device_space(term_space(term)) &&
+  const Symbol *root = root_symbol(term);
+  bool names_result = root && root->selector && root->selector->kind == TERM_CALL;
+  return (is_variable(term) || returns_pointer(term) || names_result) && is_device_space(term_space(term)) &&
          !host_must_reach(term->type);
 }
 
