@@ -100,7 +100,7 @@ static void cache(const Use *use, int how, const char *site) {
     if (mapping->end > end) end = mapping->end;
   }
   release_caches(start, end, GIVE_BACK, site);
-  mapping_copy(mapping_create(start, end, NULL, site), NULL, true, site);
+  mapping_copy(mapping_create(start, end, NULL, name, site), NULL, true, site);
   cache_count++;
 }
 
@@ -119,6 +119,9 @@ Translated translate_argument(const CufcArgument *argument, View *view) {
 }
 
 static void launch(CufcKernelFinder *finder, const long long *bounds, const Uses *uses, int how, const char *site) {
+  // The host reads its scalars without asking, even one that lies between the elements of a section.
+  for (const Use *use = uses->items; use < uses->items + uses->count; use++)
+    if (use->argument->kind == CUFC_ARG_REDUCTION) release_caches(use->start, use->end, GIVE_BACK, site);
   for (int i = 0; i < uses->count; i++)
     if (is_by_address(&uses->items[i])) cache(&uses->items[i], how, site);
   cufc_launch_loop(finder, bounds, site, NULL);

@@ -63,7 +63,7 @@ Mapping *mapping_of_device(const char *address) {
   return NULL;
 }
 
-Mapping *mapping_create(char *start, char *end, char *device, const char *site) {
+Mapping *mapping_create(char *start, char *end, char *device, const char *name, const char *site) {
   enter_or_die(site);
   if (!tables) tables = must_allocate(backend->device_count * sizeof *tables);
   Mapping *mapping = must_allocate(sizeof *mapping);
@@ -76,6 +76,7 @@ Mapping *mapping_create(char *start, char *end, char *device, const char *site) 
       die(site, "out of device memory: cannot make a copy of %td bytes of host data", end - start);
     check(status, site, "allocating memory");
     mapping->device = mapping->block->start + lead;
+    strncat(mapping->block->name, name, sizeof mapping->block->name - 1);
   }
   Table *own = table();
   if (own->count == own->capacity) {

@@ -42,7 +42,7 @@ void host_range(const View *view, char **start, char **end);
 Mapping *mapping_over(const char *start, const char *end); // the first that overlaps, or null
 Mapping *mapping_after(const Mapping *mapping, const char *end);
 Mapping *mapping_of_device(const char *address);
-Mapping *mapping_create(char *start, char *end, char *device, const char *site);
+Mapping *mapping_create(char *start, char *end, char *device, const char *name, const char *site);
 void mapping_remove(Mapping *mapping);
 void mapping_copy(Mapping *mapping, const View *view, bool to_device, const char *site); // a null view: all of it
 static inline char *device_address(const Mapping *mapping, const char *host) {

@@ -30,13 +30,13 @@ static Mapping *find_whole(const View *view, long long action, const char *name,
   die(site, "'%s' is only partly present on the device", name);
 }
 
-static Mapping *enter_data(Mapping *mapping, const View *view, long long action, const char *site) {
+static Mapping *enter_data(Mapping *mapping, const View *view, long long action, const char *name, const char *site) {
   long long region = action & CUFC_IN_REGION ? endings->region : 0;
   bool is_new = !mapping;
   if (is_new) {
     char *start, *end;
     host_range(view, &start, &end);
-    mapping = mapping_create(start, end, NULL, site);
+    mapping = mapping_create(start, end, NULL, name, site);
     mapping->region = region;
   }
   // Another clause of the same directive may have created it.
@@ -72,7 +72,7 @@ static void act(const View *view, long long action, const char *name, const char
     mapping->awaits_copy_out = action & CUFC_COPY_OUT && !mapping->dynamic;
     remove_if_unused(mapping, view, action & CUFC_COPY_OUT, site);
   } else {
-    mapping = enter_data(mapping, view, action, site);
+    mapping = enter_data(mapping, view, action, name, site);
     mapping->is_permanent |= (action & CUFC_PERMANENT) != 0;
     mapping->dynamic += (action & CUFC_ENTER_DATA) != 0;
     mapping->structured += (action & CUFC_IN_REGION) != 0;

@@ -99,7 +99,7 @@ void cufc_acc_map_data(const Descriptor *variable, const Descriptor *pointer, co
   lock_mappings();
   release_caches(start, end, GIVE_BACK, "acc_map_data");
   if (mapping_over(start, end)) die("acc_map_data", "the data is already present on the device");
-  mapping_create(start, end, *(char **)pointer->base, "acc_map_data")->is_permanent = true;
+  mapping_create(start, end, *(char **)pointer->base, "", "acc_map_data")->is_permanent = true;
   unlock_mappings();
 }
 

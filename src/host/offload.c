@@ -51,14 +51,22 @@ static void tell_of_use(const char *use, const Term *object) {
   while (guards--) before("end if");
 }
 
+// As m(2, 3) lies between the elements of m(1, :), whose device copy takes in the gaps.
+static bool may_lie_in_gap(const Symbol *scalar) {
+  FOR_EACH(dummy, scalar->owner->dummies)
+    if (scalar->is_dummy && dummy && (dummy->form == FORM_ASSUMED_SHAPE || has(dummy, ATTR(POINTER)))) return true;
+  return false;
+}
+
 // What to ask for: the outermost array in a designator, or else a scalar that may be part of something that has a
 // device copy. NULL for a scalar that stands alone.
-static const Term *holder_of(const Term *term) {
+static const Term *holder_of(const Term *term, bool writes) {
   const Term *holder = NULL;
   for (; term; term = term->kind == TERM_SYMBOL ? NULL : operand(term, 0)) {
     const Symbol *whole = whole_symbol(term);
-    bool may_be_part = whole && (term->kind == TERM_COMPONENT || term->type.derived || whole->selector ||
-                                 has(whole, ATTR(POINTER)) || equal(whole->storage, "common"));
+    bool may_be_part =
+        whole && (term->kind == TERM_COMPONENT || term->type.derived || whole->selector || has(whole, ATTR(POINTER)) ||
+                  equal(whole->storage, "common") || (writes && may_lie_in_gap(whole)));
     bool is_implied_parent = term->kind == TERM_COMPONENT && term->source == operand(term, 0)->source;
     if (whole && !is_implied_parent && (term->rank || (may_be_part && !holder))) holder = term;
   }
@@ -68,7 +76,7 @@ static const Term *holder_of(const Term *term) {
 static bool can_name(const Term *holder) {
   const Term *root = root_term((Term *)holder);
   return lookup(work->scope, root->source->text) == root->symbol && root->symbol->form != FORM_ASSUMED_SIZE &&
-         root->symbol->form != FORM_ASSUMED_RANK && holder->type.class != TYPE_UNKNOWN;
+         root->symbol->form != FORM_ASSUMED_RANK && !has_false_size(root->symbol) && holder->type.class != TYPE_UNKNOWN;
 }
 
 static void ask_for(const Effects *effects) {
@@ -79,7 +87,7 @@ static void ask_for(const Effects *effects) {
     all |= symbol->rank || symbol->type.derived || symbol->storage || has(symbol, ATTR(POINTER));
   for (int writes = 1; writes >= 0; writes--) {
     FOR_EACH(access, effects->accesses) {
-      const Term *holder = holder_of(access.term);
+      const Term *holder = holder_of(access.term, access.writes);
       const Symbol *root = root_symbol(access.term);
       bool is_inner = !root->owner->unit && !root->selector && lookup(work->scope, root->name) != root;
       if (access.writes != writes || is_device_space(term_space(access.term)) || !holder ||
@@ -127,8 +135,10 @@ static const char *leaving_lines(Scope *scope) {
   Text lines = {0};
   if (scope->kind == SCOPE_PROGRAM) return "";
   FOR_EACH(symbol, scope->symbols) {
+    if (symbol->kind == SYMBOL_VARIABLE && !symbol->is_dummy && !has(symbol, ATTR(POINTER)) && may_be_finalized(symbol))
+      return format("call @host_uses_all(%s)", call_site());
     if (symbol->kind != SYMBOL_VARIABLE || !(symbol->is_offloaded || has(symbol, ATTR(TARGET))) || symbol->is_dummy ||
-        symbol->is_result || is_saved(symbol) || symbol->storage || symbol->cray_pointer ||
+        symbol->is_result || is_saved(symbol) || equal(symbol->storage, "common") || symbol->cray_pointer ||
         has(symbol, ATTR(POINTER)) || is_device_space(symbol_space(symbol)) ||
         !(complete(symbol)->rank || symbol->type.derived))
       continue;
@@ -168,7 +178,7 @@ static Term *moved_to(const Stmt *statement) {
 }
 
 static bool find_offloaded(Stmt *statement, void *inside) {
-  bool is_on_device = inside || statement->offload || hands_over_device_data(statement) || moved_to(statement);
+  bool is_on_device = inside || statement->offload || handed_calls(statement).count || moved_to(statement);
   TermList terms = is_on_device ? statement_terms(statement) : (TermList){0};
   FOR_EACH(term, terms) walk_term(term, note_offloaded, NULL);
   bool is_whole = statement->offload && !statement->offload->reduction;
@@ -191,11 +201,13 @@ void before_return(Scope *scope) {
   close_declared_data(scope);
 }
 
+static void compute_ahead(Stmt *statement);
+
 bool ask_for_host_data(Stmt *statement) {
   if (statement->kind == STMT_RETURN) before_return(unit_scope(statement->scope));
   if (!is_keeping(statement->scope) || is_covered || (statement->offload && statement->kind != STMT_ACC)) return false;
-  if (hands_over_device_data(statement)) {
-    hand_over(statement->left->term);
+  if (handed_calls(statement).count) {
+    statement->kind == STMT_CALL ? hand_over(statement->left->term) : compute_ahead(statement);
     return false;
   }
   if (only_names(statement)) {
@@ -232,7 +244,7 @@ static const char *limits_of(const KernelLoop *launch) {
     }
   if (launch->shape) name_object(launch->shape);
   for (int i = 1; launch->shape && i <= launch->shape->rank; i++)
-    PUSH(limits, format("1, @size(%s, %d, 8), 1", text_of(launch->shape), i));
+    PUSH(limits, format("1, @max(@size(%s, %d, 8), %d_8), 1", text_of(launch->shape), i, launch->runs_if_empty));
   return limits.count ? long_array(limits) : "[1_8, 1_8, 1_8]";
 }
 
@@ -375,19 +387,11 @@ static int how_to_launch(const Offload *offload) {
   return is_keeping(work->scope) && !offload->is_fleeting ? 0 : CUFC_HAND_BACK;
 }
 
-static const char *empty_result(const char *operation, const char *variable, Type type) {
-  if (type.class == TYPE_LOGICAL) return equal(operation, ".and.") ? ".true." : ".false.";
-  if (equal(operation, "min")) return format("@huge(%s)", variable);
-  if (equal(operation, "max")) return format("-@huge(%s)%s", variable, type.class == TYPE_INTEGER ? " - 1" : "");
-  return equal(operation, "*") ? "1" : "0";
-}
-
 // A variable takes the place of the reduction, in the statement and among the launch's arguments.
 static void compute_reduction(const Offload *offload) {
   Term *call = offload->reduction;
   int how = how_to_launch(offload);
   const char *result = new_variable(type_text(call->type), 0);
-  before("%s = %s", result, empty_result(offload->operation, result, call->type));
   const char *is_launched = offer_launch(offload, how, result);
   before("if (.not. %s) then", is_launched);
   read_value(call);
@@ -395,13 +399,31 @@ static void compute_reduction(const Offload *offload) {
   splice(call->source->span, "%s", result);
 }
 
+// The host compiler may drop the call of a pure function, so the offer is withdrawn afterwards.
+static void compute_function(Term *call) {
+  const char *result = new_variable(type_text(call->type), 0);
+  read_value(call);
+  hand_over(call);
+  before("%s = %s\ncall @take_over(%s)", result, text_of(call), new_variable("logical(1)", 0));
+  splice(call->source->span, "%s", result);
+}
+
+// Reductions and functions that use the device come first, so that the rest of the statement needs none of their data.
+static void compute_ahead(Stmt *statement) {
+  Effects rest = {.done = is_keeping(statement->scope) ? handed_calls(statement) : (TermList){0}};
+  FOR_EACH(call, rest.done) compute_function(call);
+  for (const Offload *offload = statement->offload; offload; offload = offload->next) {
+    compute_reduction(offload);
+    PUSH(rest.done, offload->reduction);
+  }
+  add_own_effects(&rest, statement);
+  if (is_keeping(statement->scope)) ask_for(&rest);
+}
+
 bool rewrite_offloaded(Stmt *statement) {
   const Offload *offload = statement->offload;
   if (offload->reduction) {
-    for (; offload; offload = offload->next) compute_reduction(offload);
-    Effects rest = {.done = statement->offload};
-    add_own_effects(&rest, statement);
-    if (is_keeping(statement->scope)) ask_for(&rest);
+    compute_ahead(statement);
     return false;
   }
   int how = how_to_launch(offload);

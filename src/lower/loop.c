@@ -1,6 +1,8 @@
 // Kernel loops: one iteration becomes a function, and what it uses of the host's variables becomes arguments.
 #include "lower/internal.h"
 
+#include <float.h>
+
 enum { MOST_STATEMENTS_TO_UNROLL = 40 };
 
 // A reduction or result, as a field of the accumulator.
@@ -168,6 +170,14 @@ static void keep_later(IrExpr *total, int field, IrExpr *value, IrExpr *order) {
   ir_close();
 }
 
+// What an intrinsic gives for no elements.
+static IrExpr *empty_result(const Usage *reduction) {
+  Type type = reduction->term->type;
+  double huge = type.kind == 4 ? FLT_MAX : DBL_MAX;
+  if (type.class != TYPE_REAL || reduction->operation[0] != 'm') return identity_of(reduction->operation, type);
+  return ir_float(value_type(type), equal(reduction->operation, "max") ? -huge : huge);
+}
+
 static void build_accumulator_functions(IrKernel *kernel) {
   kernel->start = ir_begin_function("start", kernel->loc);
   IrExpr *total = accumulator_parameter();
@@ -195,6 +205,7 @@ static void build_accumulator_functions(IrKernel *kernel) {
   total = accumulator_parameter();
   FOR_EACH(outcome, frame->loop->outcomes) {
     IrExpr *value = ir_field(total, outcome.field);
+    if (outcome.usage == frame->loop->plan->reduction) outcome.initial = empty_result(outcome.usage);
     ir_assign(ir_load(outcome.address),
               outcome.usage->role == ROLE_RESULT
                   ? ir_select(ir_binary(ir_field(total, outcome.field + 1), ">=", ir_long(0)), value, outcome.initial)
@@ -316,8 +327,10 @@ static void lower_element(const Stmt *statement, IrExpr **at) {
   for (int i = -1; i < statement->branches.count; i++) ir_close();
 }
 
-static void reduce_element(const Usage *reduction, IrExpr **at) {
-  const Term *call = reduction->term;
+static void reduce_element(const LoopPlan *plan, IrExpr **at) {
+  const Term *call = plan->intrinsic;
+  const Usage *reduction = plan->reduction;
+  ir_open_if(ir_binary(size_of(evaluate(plan->shape)), ">", ir_long(0)));
   Type type = call->type;
   bool takes_mask = operand(call, 0)->type.class != TYPE_LOGICAL && !is_intrinsic(call, "dot_product");
   Term *mask = takes_mask ? intrinsic_argument(call, "mask") : is_intrinsic(call, "count") ? operand(call, 0) : NULL;
@@ -327,8 +340,9 @@ static void reduce_element(const Usage *reduction, IrExpr **at) {
                          type);
   if (is_intrinsic(call, "dot_product"))
     item = operate("*", type, item, load_as(element(evaluate(operand(call, 1)), at), type));
-  IrExpr *total = load(map_get(&frame->loop->operands, designator_key(call)));
+  IrExpr *total = load(map_get(&frame->loop->operands, designator_key(reduction->term)));
   ir_assign(total, operate(reduction->operation, type, total, item));
+  ir_close();
   ir_close();
 }
 
@@ -359,7 +373,8 @@ KernelLoop *lower_loop(LoopPlan *plan) {
   ir_cursor.loc = span_location(plan->statement->span);
   IrKernel *kernel = new_kernel(scope, serial, ir_cursor.loc);
   KernelLoop *launch = NEW(KernelLoop, .finder = format("cufc_find_%s", kernel->symbol), .controls = plan->controls,
-                           .shape = plan->shape, .has_lanes = plan->has_lanes, .maps_host_data = plan->maps_host_data);
+                           .shape = plan->shape, .has_lanes = plan->has_lanes, .runs_if_empty = plan->intrinsic,
+                           .maps_host_data = plan->maps_host_data);
   frame = NEW(Frame, .scope = scope, .atomic_arrays = &plan->atomic_arrays,
               .loop = NEW(LoopFrame, .plan = plan, .host = launch, .kernel = kernel));
   mapped_loop = plan->maps_host_data ? frame : NULL;
@@ -376,7 +391,7 @@ KernelLoop *lower_loop(LoopPlan *plan) {
     if (usage->role == ROLE_PRIVATE || usage->role == ROLE_COPIED) bind_private(usage);
   if (plan->is_serial) lower_statements(plan->body);
   if (plan->array_statement) lower_element(plan->array_statement, at);
-  if (plan->reduction) reduce_element(plan->reduction, at);
+  if (plan->reduction) reduce_element(plan, at);
   if (plan->loops.count) lower_level(frame->loop, at, 0);
   keep_results(frame->loop, total, at);
   ir_close();

@@ -36,7 +36,8 @@ typedef struct {
   TermList controls;         // one for each
   bool is_serial;            // instead of loops: one thread runs the body
   Stmt *array_statement;     // instead of loops: an assignment or WHERE, over the elements of `shape`
-  Usage *reduction;          // likewise: its term calls an intrinsic such as SUM
+  Term *intrinsic;           // likewise: a call of SUM or its kin
+  Usage *reduction;          // receives that; its term is a variable, or else the call
   Term *shape, *other_shape; // the second is an array in the value that is assigned, if there is one
   VEC(Usage *) usages;
   Map by_symbol;

@@ -18,6 +18,7 @@ typedef struct KernelLoop {
   VEC(Pushed) pushes; // in order
   Term *shape;        // instead of controls: an array whose extents count the iterations
   TermList results;   // scalars that get their last values
+  bool runs_if_empty; // once, since even an empty shape has a result
   bool has_lanes;     // the lanes of a warp are one more loop, within those
   bool maps_host_data, follows_pointers; // the second: in components, which the host has not named for it
   bool waits;                            // the host reads a managed scalar to start a reduction

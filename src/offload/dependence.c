@@ -121,8 +121,8 @@ const char *find_dependence(const Survey *survey, const Access *write) {
         (!write->is_whole && !other.is_whole && are_apart(survey, write->term, other.term)))
       continue;
     if (!moves_with_index(survey, write->term))
-      return format("every iteration writes '%s'; keep a sum in a scalar, and declare scratch space in a BLOCK inside "
-                    "the loop",
+      return format("every iteration writes '%s'; if it is a sum, keep it in a scalar, and if it is scratch space, "
+                    "declare it in a BLOCK inside the loop",
                     term_text(write->term));
     if (designator_key(other.term) == designator_key(write->term))
       return format(

@@ -22,6 +22,9 @@ void add_subscripts(Effects *effects, const Term *term) {
     for (int i = 1; i < term->operands.count; i++) add_term_effects(effects, operand(term, i));
 }
 
+static bool is_finalizable(Symbol *symbol) { return complete(symbol)->type.derived && symbol->type.derived->is_final; }
+bool may_be_finalized(Symbol *symbol) { return is_finalizable(symbol) || any_component(symbol->type, is_finalizable); }
+
 static void add_use(Effects *effects, Term *term, bool writes, bool is_whole) {
   if (!term) return;
   if (!is_designator(term)) {
@@ -33,6 +36,7 @@ static void add_use(Effects *effects, Term *term, bool writes, bool is_whole) {
   Symbol *root = root_symbol(term);
   if (root->kind != SYMBOL_VARIABLE) return;
   PUSH(effects->accesses, (Access){term, writes, is_whole});
+  effects->is_opaque |= writes && may_be_finalized(last_symbol(term));
   if (has(root, ATTR(VOLATILE) | ATTR(ASYNCHRONOUS)))
     block(effects, format("'%s' is VOLATILE or ASYNCHRONOUS", root->spelling));
   if (root->cray_pointer || equal(root->storage, "equivalence")) {
@@ -45,6 +49,7 @@ void add_declarations(Effects *effects, const Scope *scope) {
   FOR_EACH(symbol, scope->symbols) {
     if (symbol->kind != SYMBOL_VARIABLE) continue;
     add_term_effects(effects, complete(symbol)->length);
+    effects->is_opaque |= may_be_finalized(symbol) && (!symbol->is_dummy || has(symbol, ATTR(INTENT_OUT)));
     for (int i = 0; symbol->bounds && i < symbol->rank; i++) {
       add_term_effects(effects, symbol->bounds[i].lower);
       add_term_effects(effects, symbol->bounds[i].upper);
@@ -149,8 +154,8 @@ static void add_intrinsic(Effects *effects, Term *call) {
 
 void add_term_effects(Effects *effects, Term *term) {
   enum { POWER = 30, DIVISION = 6 };
-  for (const Offload *done = effects->done; done; done = done->next)
-    if (done->reduction == term) return;
+  FOR_EACH(done, effects->done)
+    if (done == term) return;
   if (!term) return;
   if (is_designator(term)) {
     add_use(effects, term, false, false);
@@ -197,6 +202,12 @@ static const char *obstacle_in(const Stmt *statement) {
   }
 }
 
+// An item of a derived type may be read or written by a procedure of the program's.
+static bool find_defined_transfer(Term *item, void *found) {
+  *(bool *)found |= item->type.class == TYPE_DERIVED;
+  return item->kind == TERM_IMPLIED_DO;
+}
+
 // A selector stands for all that is done through its name.
 static void add_selectors(Effects *effects, const Stmt *construct) {
   static Map bodies;
@@ -232,6 +243,7 @@ void add_own_effects(Effects *effects, const Stmt *statement) {
       (statement->kind == STMT_IO && !equal(statement->name, "print") && !equal(statement->name, "write"));
   TermList terms = statement_terms(statement);
   FOR_EACH(term, terms) {
+    if (statement->kind == STMT_IO) walk_term(term, find_defined_transfer, &effects->is_opaque);
     bool is_target = statement->kind == STMT_ASSIGN && term == statement->left->term;
     FOR_EACH(item, statement->specifiers) is_target |= item->term == term;
     is_target || writes_all ? add_written(effects, term) : add_term_effects(effects, term);
@@ -279,6 +291,12 @@ bool may_change(const Effects *effects, const Term *designator) {
     if (same == written.count || same == wanted.count) return true;
   }
   return false;
+}
+
+bool has_false_size(Symbol *array) {
+  int64_t lower, upper;
+  return array->is_dummy && complete(array)->form == FORM_EXPLICIT &&
+         constant_bounds(array, array->rank - 1, &lower, &upper) && lower == 1 && upper == 1;
 }
 
 bool has_associate_name(const Scope *scope, const Symbol *variable) {

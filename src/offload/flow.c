@@ -140,6 +140,36 @@ static void follow_own(Flow *flow, const Stmt *statement) {
   FOR_EACH(result, results) note_set(flow, result);
 }
 
+static bool note_targets(Stmt *statement, void *targets) {
+  FOR_EACH(label, statement->labels) map_put(targets, name_of(format("%d", label)), statement);
+  bool is_unknown = statement->kind == STMT_INVALID || statement->kind == STMT_OTHER_ACTION;
+  FOR_EACH(item, statement->specifiers) {
+    int64_t label;
+    if (!item->keyword || !is_one_of(item->keyword, " err end eor ")) continue;
+    if (item->term && fold_integer(item->term, &label))
+      map_put(targets, name_of(format("%d", (int)label)), statement);
+    else
+      is_unknown = true;
+  }
+  for (int i = 0; statement->kind == STMT_CALL && i < statement->left->items.count; i++)
+    is_unknown |= statement->left->items.items[i]->kind == EXPR_STAR;
+  if (is_unknown) map_put(targets, name_of("any"), statement);
+  return true;
+}
+
+bool is_jump_target(const Stmt *statement) {
+  static Map by_unit;
+  int label = statement->span.statement->label;
+  const Scope *scope = label && statement->scope ? unit_scope(statement->scope) : NULL;
+  if (!scope || !scope->has_jumps) return false;
+  Map *targets = map_get(&by_unit, scope);
+  if (!targets) {
+    map_put(&by_unit, scope, targets = NEW_ARRAY(Map, 1));
+    walk_statements(scope->unit->body, note_targets, targets);
+  }
+  return map_get(targets, name_of("any")) || map_get(targets, name_of(format("%d", label)));
+}
+
 static void follow(Flow *flow, StmtList list, int first);
 
 static bool find_jump(Stmt *statement, void *found) {
@@ -189,8 +219,7 @@ static void follow(Flow *flow, StmtList list, int first) {
     if (!is_executable(statement) && statement->kind != STMT_INVALID) continue;
     flow->is_exposed |= ++flow->steps > MOST_STEPS;
     // A jump to it may have passed over an assignment.
-    if (statement->span.statement->label && statement->scope && unit_scope(statement->scope)->has_jumps)
-      flow->set = (Parts){0};
+    if (is_jump_target(statement)) flow->set = (Parts){0};
     follow_own(flow, statement);
     Parts before = flow->set;
     if (statement->kind == STMT_DO || statement->kind == STMT_CONCURRENT || statement->kind == STMT_FORALL) {
@@ -239,7 +268,7 @@ bool is_read_from(const Position *position, int first, Symbol *variable) {
 static bool is_read_after_label(StmtList list, const Position *outer, const Stmt *owner, Symbol *variable) {
   FOR_EACH(statement, list) {
     Position here = {list, statement_index, owner, outer};
-    bool is_labelled = statement->span.statement->label || (statement->end && statement->end->span.statement->label);
+    bool is_labelled = is_jump_target(statement) || (statement->end && statement->end->span.statement->label);
     if (is_labelled && is_executable(statement) &&
         (is_read_from(&here, statement_index, variable) || is_read_from(&here, statement_index + 1, variable)))
       return true;

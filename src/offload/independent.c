@@ -15,9 +15,15 @@ static bool is_reduction(const LoopPlan *plan, const Effects *body, const Term *
   return usage && is_plain_scalar(term) && is_updated_only(plan, usage);
 }
 
+// Each procedure may lay a block out in its own way.
+static bool may_share_common(const Symbol *a, const Symbol *b) {
+  return equal(a->storage, "common") && equal(b->storage, "common") && a->common_block == b->common_block &&
+         a->owner != b->owner;
+}
+
 static const char *check_shared_with_callees(const Effects *body, const Symbol *root) {
   FOR_EACH(symbol, body->outside)
-    if (symbol == root || (equal(symbol->storage, "common") && equal(root->storage, "common")))
+    if (symbol == root || may_share_common(symbol, root))
       return format("it changes '%s', which a procedure that it calls may use; pass that as an argument",
                     root->spelling);
   return NULL;
@@ -27,6 +33,12 @@ static bool can_be_private(Symbol *root) {
   return has_constant_shape(root) && !has_dynamic_component(root->type) &&
          !has(root, ATTR(POINTER) | ATTR(ALLOCATABLE)) && !root->selector && !device_can_reach(symbol_space(root)) &&
          declared_size(root) <= 256 && (root->type.class != TYPE_CHARACTER || root->type.length >= 0);
+}
+
+static bool is_read_in(const Effects *effects, const Symbol *root) {
+  FOR_EACH(access, effects->accesses)
+    if (!access.writes && root_symbol(access.term) == root) return true;
+  return false;
 }
 
 // Roles are settled at the outermost level, and must then suit each level within.
@@ -53,6 +65,7 @@ static const char *check_write(LoopPlan *plan, const Position *position, int lev
                : format("'%s' carries a value from one iteration to the next, and is not a reduction", root->spelling);
   if (is_private) return NULL;
   bool is_live = is_live_after(position, root);
+  if (is_live && *problem && !is_read_in(body, root)) return problem;
   if (is_live && (root->rank || root->type.class > TYPE_LOGICAL))
     return format("every iteration sets '%s', which may be used afterwards; declare it in a BLOCK inside the loop",
                   root->spelling);
@@ -225,17 +238,18 @@ const char *reduction_operation(const Term *call) {
   return NULL;
 }
 
-const char *plan_reduction(LoopPlan *plan, Term *call) {
+const char *plan_reduction(LoopPlan *plan, Term *call, Term *result) {
   Effects effects = {0};
   add_term_effects(&effects, call);
   if (effects.obstacle) return effects.obstacle;
   bool fits = !is_intrinsic(call, "dot_product") || call->type.class <= TYPE_REAL;
   FOR_EACH(argument, call->operands)
     fits = fits && is_elemental(argument, &plan->shape) &&
-           !(argument && equal(intrinsic_dummy(call->intrinsic, argument_index).name, "dim"));
-  FOR_EACH(access, effects.accesses) fits &= !access.writes;
+           (!argument || fold(argument) || !equal(intrinsic_dummy(call->intrinsic, argument_index).name, "dim"));
+  FOR_EACH(access, effects.accesses) fits &= !access.writes && last_symbol(access.term) != last_symbol(result);
   if (!fits || !plan->shape) return format("'%s' does not reduce all of an elemental value", term_text(call));
-  plan->reduction = NEW(Usage, .term = call, .role = ROLE_REDUCTION, .operation = reduction_operation(call));
+  plan->intrinsic = call;
+  plan->reduction = NEW(Usage, .term = result, .role = ROLE_REDUCTION, .operation = reduction_operation(call));
   PUSH(plan->usages, plan->reduction);
   return NULL;
 }

@@ -26,6 +26,8 @@ void add_concurrent_levels(LoopPlan *plan, Stmt *loop);
 void give_role(LoopPlan *plan, Term *variable, Role role, Name operation);
 void apply_locality(LoopPlan *plan, const Stmt *loop);
 void give_default_roles(LoopPlan *plan);
+// Like walk_term, but only over what is evaluated whenever the whole is.
+void walk_sure_terms(Term *term, bool (*visit)(Term *term, void *context), void *context);
 const char *check_captures(const KernelLoop *launch);
 
 // effects.c
@@ -36,6 +38,7 @@ TermList path_of(const Term *designator);                        // its parts, f
 bool jumps_out(const Stmt *loop);                                // a CYCLE of the loop itself does not count
 
 // flow.c
+bool is_jump_target(const Stmt *statement);
 bool reads_before_setting(StmtList statements, Symbol *variable);
 bool is_read_from(const Position *position, int first, Symbol *variable); // before it is set
 bool is_live_after(const Position *position, Symbol *variable);
@@ -74,9 +77,10 @@ const char *plan_independent_loop(LoopPlan *plan, const Position *position);
 const char *plan_forall(LoopPlan *plan, Stmt *forall);
 const char *plan_array_statement(LoopPlan *plan, Stmt *statement); // an assignment or a WHERE
 const char *reduction_operation(const Term *call); // NULL unless it is an intrinsic that a launch can do
-const char *plan_reduction(LoopPlan *plan, Term *call);
+const char *plan_reduction(LoopPlan *plan, Term *call, Term *result); // a variable, or the call itself
 
 // plain.c
+bool is_large_array(Term *term);
 bool offload_plain(const Position *position);
 
 // lanes.c

@@ -44,7 +44,6 @@ typedef struct Offload {
 
   // If the launch does not stand for the statement, but computes a reduction in it.
   Term *reduction;
-  const char *operation;
   struct Offload *next; // the statement's next reduction
 } Offload;
 
@@ -61,7 +60,7 @@ typedef struct {
   const char *obstacle; // the first reason why they cannot run on the device, or not in any order
   bool is_opaque;       // they may use any data at all
   int operations;
-  const Offload *done; // set beforehand: reductions to leave out
+  TermList done; // set beforehand: terms to leave out
 } Effects;
 
 void add_term_effects(Effects *effects, Term *term);
@@ -71,10 +70,12 @@ Effects effects_of(StmtList statements);
 
 // Whether a procedure leaves data on the device between launches, and so sees to it before its host statements.
 bool keeps_data_on_device(const Unit *unit);
-// Whether a CALL may leave its arguments on the device too.
-bool hands_over_device_data(const Stmt *statement);
+// The subroutine or the functions that a statement calls and that may leave their arguments on the device too.
+TermList handed_calls(const Stmt *statement);
 bool has_device_work(Stmt *statement);
 bool has_associate_name(const Scope *scope, const Symbol *variable); // in a construct around the scope
+bool has_false_size(Symbol *array);                                  // a dummy x(1), which old programs write for x(*)
+bool may_be_finalized(Symbol *symbol);
 bool has_dynamic_component(Type type);
 
 #endif

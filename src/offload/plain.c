@@ -113,7 +113,8 @@ static const char *plan_statement(const Position *position, LoopPlan *plan) {
 static const char *try_plain(const Position *position, LoopPlan *plan, Offload *offload) {
   Stmt *statement = statement_at(position);
   if (unit_scope(statement->scope)->has_entry) return "its procedure has an ENTRY";
-  const char *problem = offload->reduction ? plan_reduction(plan, offload->reduction) : plan_statement(position, plan);
+  const char *problem = offload->reduction ? plan_reduction(plan, offload->reduction, offload->reduction)
+                                           : plan_statement(position, plan);
   if (problem) return problem;
   int64_t iterations = constant_iterations(plan);
   if (iterations >= 0 && iterations < (plan->shape ? FEWEST_ELEMENTS : FEWEST_ITERATIONS))
@@ -144,8 +145,7 @@ static bool offer(const Position *position, Term *reduction) {
   Stmt *statement = statement_at(position);
   LoopPlan *plan =
       NEW(LoopPlan, .statement = statement, .body = just(position), .maps_host_data = true, .may_decline = true);
-  Offload *offload = NEW(Offload, .reduction = reduction, .next = statement->offload,
-                         .operation = reduction ? reduction_operation(reduction) : NULL);
+  Offload *offload = NEW(Offload, .reduction = reduction, .next = statement->offload);
   if (!reduction) view_as_device_code(plan->body, true);
   const char *problem = try_plain(position, plan, offload);
   if (!reduction) view_as_device_code(plan->body, false);
@@ -154,8 +154,12 @@ static bool offer(const Position *position, Term *reduction) {
   return !problem;
 }
 
+bool is_large_array(Term *term) {
+  return term->rank && is_variable(term) && (static_size(term) < 0 || static_size(term) >= FEWEST_ELEMENTS);
+}
+
 static bool find_array_work(Term *term, void *found) {
-  *(bool *)found |= term->rank && is_variable(term) && (static_size(term) < 0 || static_size(term) >= FEWEST_ELEMENTS);
+  *(bool *)found |= is_large_array(term);
   return !is_designator(term) && !(term->kind == TERM_INTRINSIC && term->intrinsic->flags & INQUIRY) &&
          (term->rank || term->kind != TERM_CALL);
 }
@@ -165,12 +169,7 @@ static bool offer_reductions(Term *term, void *position) {
   bool is_large = false;
   if (reduction_operation(term) && !fold(term)) walk_term(term, find_array_work, &is_large);
   if (is_large) offer(position, term);
-  if (term->kind == TERM_BINARY && is_one_of(term->name, " .and. .or. ")) {
-    walk_term(operand(term, 0), offer_reductions, position);
-    return false;
-  }
-  return !is_large && term->kind != TERM_IMPLIED_DO && term->kind != TERM_UNKNOWN && !is_intrinsic(term, "merge") &&
-         !(term->kind == TERM_INTRINSIC && term->intrinsic->flags & INQUIRY);
+  return !is_large;
 }
 
 bool offload_plain(const Position *position) {
@@ -178,7 +177,7 @@ bool offload_plain(const Position *position) {
   if (statement->kind == STMT_DO || statement->kind == STMT_FORALL) return offer(position, NULL);
   bool assigns = statement->kind == STMT_ASSIGN && is_executable(statement);
   if (statement->kind == STMT_IF || (assigns && !statement->left->term->rank && !statement->call))
-    walk_term(assigns ? statement->right->term : statement->left->term, offer_reductions, (void *)position);
+    walk_sure_terms(assigns ? statement->right->term : statement->left->term, offer_reductions, (void *)position);
   bool is_large = false;
   TermList terms = statement->kind == STMT_WHERE || (assigns && statement->left->term->rank)
                        ? statement_terms(statement)

@@ -35,7 +35,7 @@ void report_launch(const Stmt *statement, const LoopPlan *plan) {
   FOR_EACH(control, plan->controls) PUSH(indices, control->symbol->spelling);
   FOR_EACH(usage, plan->usages) {
     if (usage == plan->reduction) {
-      bool is_all = statement->kind == STMT_ASSIGN && statement->right->term == usage->term;
+      bool is_all = statement->kind == STMT_ASSIGN && statement->right->term == plan->intrinsic;
       text_printf(&roles, "; reduction(%s:%s)", usage->operation,
                   term_text(is_all ? statement->left->term : usage->term));
       continue;
@@ -184,6 +184,9 @@ static bool leads_to_host(Symbol *component) {
 const char *check_captures(const KernelLoop *launch) {
   FOR_EACH(pushed, launch->pushes) {
     const Term *term = pushed.term;
+    if (term->kind == TERM_SYMBOL && term_space(term) == SPACE_HOST && has_false_size(term->symbol))
+      return format("'%s' is declared with a last bound of 1, which may not be its size; declare it with '*'",
+                    term->symbol->spelling);
     if (term_space(term) == SPACE_HOST && any_component(term->type, leads_to_host) &&
         (launch->follows_pointers || term->rank))
       return format(
@@ -238,9 +241,11 @@ static void check_lifetimes(Offload *offload) {
   }
 }
 
+// A BLOCK has no place at its end to see to such variables.
 static bool find_block_target(Stmt *statement, void *found) {
-  for (int i = 0; statement->kind == STMT_BLOCK && i < statement->inner_scope->symbols.count; i++)
-    *(bool *)found |= has(statement->inner_scope->symbols.items[i], ATTR(TARGET));
+  SymbolList symbols = statement->kind == STMT_BLOCK ? statement->inner_scope->symbols : (SymbolList){0};
+  FOR_EACH(symbol, symbols)
+    *(bool *)found |= symbol->kind == SYMBOL_VARIABLE && (has(symbol, ATTR(TARGET)) || may_be_finalized(symbol));
   return true;
 }
 
@@ -280,6 +285,14 @@ static void plan_list(StmtList list, const Position *outer, const Stmt *owner, b
   }
 }
 
+static bool report_called_loop(Stmt *statement, void *unused) {
+  (void)unused;
+  if (statement->kind == STMT_DO || statement->kind == STMT_CONCURRENT)
+    report(statement,
+           "not offloaded: its procedure is ELEMENTAL or a ROUTINE, so it runs in order in its caller's thread");
+  return true;
+}
+
 static void plan_unit(Unit *unit, UnitList *all) {
   bool is_routine = is_openacc_routine(unit);
   if (unit->scope->is_device) return;
@@ -287,6 +300,8 @@ static void plan_unit(Unit *unit, UnitList *all) {
   // The host compiler inlines these into its own loops, where a launch for each call would never pay.
   if (!(unit->scope->procedure && has(unit->scope->procedure, ATTR(ELEMENTAL))) && !is_routine)
     plan_list(unit->body, NULL, NULL, has_threads(unit));
+  else
+    walk_statements(unit->body, report_called_loop, NULL);
   PUSH(*all, unit);
   FOR_EACH(contained, unit->units) plan_unit(contained, all);
 }
@@ -320,9 +335,8 @@ static bool passes_in_place(Term *actual, Symbol *dummy) {
          (keeps_strides || is_simply_contiguous(actual));
 }
 
-bool hands_over_device_data(const Stmt *statement) {
-  const Term *call = statement->kind == STMT_CALL ? statement->left->term : NULL;
-  if (!call || call->kind != TERM_CALL || call->symbol->is_dummy || has(call->symbol, ATTR(POINTER)) ||
+static bool can_hand_over(const Term *call) {
+  if (call->kind != TERM_CALL || call->symbol->is_dummy || has(call->symbol, ATTR(POINTER)) ||
       (call->object && call->object->type.polymorphic))
     return false;
   const Unit *callee = call->symbol->unit;
@@ -339,9 +353,47 @@ bool hands_over_device_data(const Stmt *statement) {
   return true;
 }
 
+void walk_sure_terms(Term *term, bool (*visit)(Term *term, void *context), void *context) {
+  if (!term || !visit(term, context) || term->kind == TERM_IMPLIED_DO || term->kind == TERM_UNKNOWN ||
+      is_intrinsic(term, "merge") || (term->kind == TERM_INTRINSIC && term->intrinsic->flags & INQUIRY))
+    return;
+  bool may_stop_short = term->kind == TERM_BINARY && is_one_of(term->name, " .and. .or. ");
+  FOR_EACH(inner, term->operands)
+    if (!inner_index || !may_stop_short) walk_sure_terms(inner, visit, context);
+}
+
+// The host's code for such a term may be more than its text.
+static bool find_cuda_data(Term *term, void *found) {
+  *(bool *)found |= is_device_space(term_space(term)) || (term->type.class == TYPE_REAL && term->type.kind == 2);
+  return true;
+}
+
+// Such a function is called before its statement, which is not worth it for small arguments.
+static bool find_handed_function(Term *term, void *calls) {
+  bool has_large_argument = false;
+  bool uses_cuda_data = false;
+  if (term->kind == TERM_CALL) walk_term(term, find_cuda_data, &uses_cuda_data);
+  FOR_EACH(actual, term->operands)
+    if (term->kind == TERM_CALL && actual) has_large_argument |= is_large_array(actual) || actual->type.derived;
+  bool is_handed = has_large_argument && !uses_cuda_data && !term->rank && term->type.class >= TYPE_INTEGER &&
+                   term->type.class <= TYPE_LOGICAL && !returns_pointer(term) && can_hand_over(term);
+  if (is_handed) PUSH(*(TermList *)calls, term);
+  return !is_handed && !reduction_operation(term);
+}
+
+TermList handed_calls(const Stmt *statement) {
+  TermList calls = {0};
+  bool assigns = statement->kind == STMT_ASSIGN && is_executable(statement) && !statement->call;
+  if (statement->kind == STMT_CALL && can_hand_over(statement->left->term)) PUSH(calls, statement->left->term);
+  if ((assigns || statement->kind == STMT_IF) && (!statement->offload || statement->offload->reduction))
+    walk_sure_terms(assigns ? statement->right->term : statement->left->term, find_handed_function, &calls);
+  return calls;
+}
+
 static bool find_device_work(Stmt *statement, void *found) {
-  *(bool *)found |= (statement->offload && statement->kind != STMT_ACC) || hands_over_device_data(statement);
-  return !*(bool *)found;
+  *(bool *)found |= (statement->offload && statement->kind != STMT_ACC) || handed_calls(statement).count;
+  return !*(bool *)found && statement->kind != STMT_WHERE && statement->kind != STMT_FORALL &&
+         statement->kind != STMT_KERNEL_LOOP && !is_compute_region(statement);
 }
 
 bool has_device_work(Stmt *statement) {

@@ -174,9 +174,20 @@ static LoopPlan *plan_promised_loop(const Region *region, const Position *positi
   return plan;
 }
 
+static bool is_whole_reduction(const Stmt *statement) {
+  if (statement->kind != STMT_ASSIGN || !is_executable(statement)) return false;
+  const Term *target = statement->left->term;
+  return reduction_operation(statement->right->term) && is_plain_scalar(target) && is_variable(target) &&
+         same_type(target->type, statement->right->term->type) && !root_symbol(target)->owner->is_device;
+}
+
 static LoopPlan *plan_judged_loop(const Region *region, const Position *position, const char **problem) {
   Stmt *statement = statement_at(position);
   LoopPlan *plan = new_plan(region, just(position));
+  if (is_whole_reduction(statement)) {
+    *problem = plan_reduction(plan, statement->right->term, statement->left->term);
+    return *problem ? NULL : plan;
+  }
   if (statement->kind != STMT_DO) {
     *problem = (statement->kind == STMT_FORALL ? plan_forall : plan_array_statement)(plan, statement);
     return *problem ? NULL : plan;
@@ -194,7 +205,8 @@ static LoopPlan *plan_parallel(const Region *region, const Position *position, c
   *problem = NULL;
   if (equal(region->directive->name, "serial")) return NULL;
   if (is_loop && is_parallel(region, statement)) return plan_promised_loop(region, position, problem);
-  bool is_array_statement = region->is_kernels && (statement->kind == STMT_WHERE || statement->kind == STMT_FORALL ||
+  bool is_array_statement = region->is_kernels && (is_whole_reduction(statement) || statement->kind == STMT_WHERE ||
+                                                   statement->kind == STMT_FORALL ||
                                                    (statement->kind == STMT_ASSIGN && statement->left->term->rank));
   return is_array_statement || is_for_us_to_judge(region, statement) ? plan_judged_loop(region, position, problem)
                                                                      : NULL;
@@ -281,6 +293,13 @@ static void add_serial(const Region *region, StepList *steps, StmtList run) {
   add_launch(steps, plan);
 }
 
+static bool report_serial_loop(Stmt *statement, void *unused) {
+  (void)unused;
+  if (statement->kind == STMT_DO || statement->kind == STMT_CONCURRENT)
+    report(statement, "offloaded, but in order in one thread, like the construct around it");
+  return true;
+}
+
 static StepList plan_steps(const Region *region, StmtList list, const Position *outer, const Stmt *owner) {
   StepList steps = {0};
   StmtList run = {0};
@@ -296,6 +315,8 @@ static StepList plan_steps(const Region *region, StmtList list, const Position *
       report(statement, "offloaded, but in order%s: %s", steers ? " around its inner loops" : " in one thread",
              problem ? problem : "it is not marked as parallel");
     if (!plan && !steers) {
+      walk_statements(statement->body, report_serial_loop, NULL);
+      walk_statements(statement->branches, report_serial_loop, NULL);
       PUSH(run, statement);
       continue;
     }

@@ -221,6 +221,7 @@ static void declare_statement(Scope *scope, Stmt *statement) {
       if (!symbol) symbol = declare(scope, entity->name, entity->name_span);
       if (equal(statement->name, "namelist")) PUSH(scope->namelisted, symbol);
       if (equal(statement->name, "common")) describe(symbol, statement, entity);
+      if (equal(statement->name, "common")) symbol->common_block = entity->original;
       if (!symbol->storage || equal(symbol->storage, "namelist")) symbol->storage = statement->name;
     }
     break;

@@ -83,6 +83,8 @@ struct Symbol {
   bool is_offloaded;                             // an offloaded loop may leave it on the device
   Name storage;                                  // "common", "equivalence" or "namelist", if it is listed in one
 
+  Name common_block; // NULL for blank COMMON
+
   // As declared.
   TypeSpec *type_spec;
   Shape *shape;

@@ -1,7 +1,7 @@
 # Each program prints the same with its loops on the device as without.
-for name in stale unreached objects; do
-  $FC $name.f90 -o plain
-  "$CUFC" --offload $name.f90 -o offloaded
+for source in *.f90 *.f; do
+  $FC "$source" -o plain
+  "$CUFC" --offload "$source" -o offloaded
   ./plain >expected.txt
   CUFC_OFFLOAD=always ./offloaded | diff expected.txt -
 done

@@ -56,6 +56,13 @@ r = pair(a + 1, b + 2)
 if (mod(case, 2) == 0) p(-40:) => whole(-80:0)
 if (mod(case, 2) == 1) p => b
 end subroutine
+integer function total(x)
+integer :: x(:), i
+total = 0
+do i = 1, size(x)
+total = total + modulo(x(i), 3)
+end do
+end function
 integer function digest(x)
 integer :: x(:), i
 digest = 0
@@ -159,6 +166,7 @@ class Case:
             *(f"{x} = {y}(3)", "w = modulo(m + w, 97)", f"m(:, 2) = {y}", "m(3, :) = m(:, 3)", "m(:, 1) = m(:, n)"),
             *(f"s = sum({x})", f"top = maxval({x} - {y})", f"where ({x} > 20) {y} = 1"),
             *(f"s = mod(count({x} > {y}) + sum({y}, {x} > 9), 97)", f"if (any({x} == 7)) {y}(2) = minval({x})"),
+            *(f"s = total({x}) - total({y}(1:))", f"if (total({x}) > 80) {y}(1) = total(w(:, 2))"),
             *(f"{x}(1:n) = {y}(n + 1:2 * n)", f"{x}(1:n) = {y}(n:2 * n - 1)", f"{x}(1:39:2) = {y}(2:40:2)"),
             f"where ({x} > 20)\n{y} = {x} / 2\nelsewhere ({y} < 9)\n{x} = {y} + 1\nelsewhere\n{x} = 3\nend where",
             *(f"where ({x}(-39:) > 9) {y}(:39) = 2", f"open(1:n) = {x}(1:n)", f"{x}(1:n) = open(2:n + 1)"),
