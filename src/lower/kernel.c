@@ -43,7 +43,9 @@ bool is_mapped_module_data(Symbol *symbol) {
       symbol->cray_pointer || has(symbol, ATTR(CODIMENSION) | ATTR(INTRINSIC)))
     return false;
   Type type = complete(symbol)->type;
-  return is_numeric(type) || type.class == TYPE_LOGICAL || (type.class == TYPE_DERIVED && !has_procedures(type));
+  return is_numeric(type) || type.class == TYPE_LOGICAL ||
+         (type.class == TYPE_DERIVED &&
+          (!has_procedures(type) || (symbol->is_declared_on_device && !type.polymorphic)));
 }
 
 CufcArgumentKind argument_kind(Symbol *symbol) {

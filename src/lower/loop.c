@@ -372,9 +372,9 @@ KernelLoop *lower_loop(LoopPlan *plan) {
   int serial = ++*(int *)map_get(&loops_in_unit, scope);
   ir_cursor.loc = span_location(plan->statement->span);
   IrKernel *kernel = new_kernel(scope, serial, ir_cursor.loc);
-  KernelLoop *launch = NEW(KernelLoop, .finder = format("cufc_find_%s", kernel->symbol), .controls = plan->controls,
-                           .shape = plan->shape, .has_lanes = plan->has_lanes, .runs_if_empty = plan->intrinsic,
-                           .maps_host_data = plan->maps_host_data);
+  KernelLoop *launch = NEW(KernelLoop, .finder = format("cufc_find_%s", kernel->symbol), .body = plan->body,
+                           .controls = plan->controls, .shape = plan->shape, .has_lanes = plan->has_lanes,
+                           .runs_if_empty = plan->intrinsic, .maps_host_data = plan->maps_host_data);
   frame = NEW(Frame, .scope = scope, .atomic_arrays = &plan->atomic_arrays,
               .loop = NEW(LoopFrame, .plan = plan, .host = launch, .kernel = kernel));
   mapped_loop = plan->maps_host_data ? frame : NULL;

@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct KernelLoop {
   const char *finder; // the C name of its CufcKernelFinder
+  StmtList body;      // the statements that it stands for
   TermList controls;  // of the loops whose limits the host evaluates, outermost first; none if it is serial
   VEC(Pushed) pushes; // in order
   Term *shape;        // instead of controls: an array whose extents count the iterations

@@ -182,6 +182,12 @@ static bool leads_to_host(Symbol *component) {
 }
 
 const char *check_captures(const KernelLoop *launch) {
+  Effects effects = launch->follows_pointers ? effects_of(launch->body) : (Effects){0};
+  FOR_EACH(symbol, effects.outside)
+    if (symbol_space(symbol) == SPACE_HOST && any_component(symbol->type, leads_to_host))
+      return format("a procedure that it calls uses '%s', whose allocatable or pointer components are not copied; pass "
+                    "those as arguments",
+                    symbol->spelling);
   FOR_EACH(pushed, launch->pushes) {
     const Term *term = pushed.term;
     if (term->kind == TERM_SYMBOL && term_space(term) == SPACE_HOST && has_false_size(term->symbol))
@@ -236,6 +242,9 @@ static bool lasts_until_return(const Term *term) {
 
 static void check_lifetimes(Offload *offload) {
   FOR_EACH(step, offload->steps) {
+    // The host may point the components of these elsewhere without asking for them.
+    Effects effects = step->launch->follows_pointers ? effects_of(step->launch->body) : (Effects){0};
+    FOR_EACH(symbol, effects.outside) offload->is_fleeting |= has_dynamic_component(symbol->type);
     FOR_EACH(pushed, step->launch->pushes)
       offload->is_fleeting |= (pushed.term->rank || pushed.term->type.derived) && !lasts_until_return(pushed.term);
   }
