@@ -138,6 +138,8 @@ static void add_runtime(StringList *command) {
   if (options.no_jit) PUSH(*command, builtin_kernels_object());
   const char *runtime = options.static_runtime ? "-l:libcufc.a" : "-lcufc";
   push_all(command, split_words(format("-Wl,--push-state,--as-needed %s -Wl,--pop-state", runtime)));
+  // With nvfortran, OMP_GET_WTIME and its kin link without -mp.
+  if (!host_is_flang()) push_all(command, split_words("-Wl,--push-state,--as-needed -lgomp -Wl,--pop-state"));
   add_cuda_c_support(command);
   cudalib_link(command);
 }

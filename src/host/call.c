@@ -309,6 +309,9 @@ void rewrite_call_statement(Stmt *statement) {
     rewrite_call(call);
   else
     read_value(call);
+  FOR_EACH(item, statement->left->items)
+    if (item->kind == EXPR_STAR && work->after.count)
+      error_at(span_location(item->span), "an alternate return would skip the copying back of this call's arguments");
   if (statement->chevrons) configure_launch(statement);
   if (call->kind == TERM_CALL) call_by_address_if_marked(call);
 }

@@ -92,14 +92,28 @@ static bool is_bare_function(const Term *term) {
   return term->symbol->owner->is_library && (term->symbol->kind == SYMBOL_GENERIC || (interface && interface->result));
 }
 
+// The 2147483648 of -2147483648, or the 2**31 of 2**31 - 1.
+static bool is_just_past_huge(Term *term) {
+  int64_t base, power;
+  if (term->type.class != TYPE_INTEGER) return false;
+  if (term->kind == TERM_BINARY)
+    return equal(term->name, "**") && fold_integer(operand(term, 0), &base) && base == 2 &&
+           fold_integer(operand(term, 1), &power) && power == 8 * term->type.kind - 1;
+  if (term->kind != TERM_LITERAL || !fold_integer(term, &base) || base != -(int64_t)INT32_MIN) return false;
+  Span span = term->source->span;
+  while (span.begin && span.statement->text[span.begin - 1] == ' ') span.begin--;
+  return span.begin && span.statement->text[span.begin - 1] == '-' && !term->source->left;
+}
+
 bool mend_term(Term *term) {
-  if (is_bare_function(term)) {
+  if (is_just_past_huge(term)) {
+    splice(term->source->span, "%s", term_text(term)); // an edit, so that the file is compiled with no range check
+  } else if (is_bare_function(term)) {
     splice(term->source->span, "%s()", term_text(term));
   } else if (is_intrinsic(term, "int_ptr_kind")) {
     splice(term->source->span, "8");
   } else if (term->kind == TERM_LITERAL && term->source->kind == EXPR_INTEGER && !term->source->left &&
-             term->type.kind != default_type(term->scope, TYPE_INTEGER).kind &&
-             fold(term)->elements.items[0].integer != -(int64_t)INT32_MIN) {
+             term->type.kind != default_type(term->scope, TYPE_INTEGER).kind) {
     splice(term->source->span, "%s_8", term_text(term));
   } else if (is_intrinsic(term, "on_device")) {
     splice(term->source->span, ".false.");
@@ -180,8 +194,9 @@ static void mend_limits(const Term *control) {
 
 // Arguments that should be of one type and kind are converted, unless gfortran does that itself.
 static void mend_arguments(const Term *call) {
-  bool takes_kinds = is_one_of(call->intrinsic->name, " max min mod modulo dim ");
-  if (!(call->intrinsic->flags & ELEMENTAL) || !strchr(call->intrinsic->dummies, '=')) return;
+  bool is_double = is_double_specific(call);
+  bool takes_kinds = is_one_of(call->intrinsic->name, " max min mod modulo dim ") && !is_double;
+  if (!(call->intrinsic->flags & ELEMENTAL) || !(is_double || strchr(call->intrinsic->dummies, '='))) return;
   FOR_EACH(actual, call->operands) {
     bool is_alike = !actual_index || intrinsic_dummy(call->intrinsic, actual_index).letters[0] == '=';
     if (actual && is_alike && is_numeric(actual->type) && !is_half(actual->type) && is_numeric(call->operand_type) &&
@@ -201,6 +216,9 @@ void mend_operation(Term *term) {
     mend_items(term->operands, 0, term->type);
   if (term->kind == TERM_IMPLIED_DO) mend_limits(term);
   if (term->kind == TERM_INTRINSIC) mend_arguments(term);
+  if (is_intrinsic(term, "int") && term->source->kind == EXPR_APPLY && equal(term->source->left->text, "int4") &&
+      !find_external(term->source->left->text))
+    splice(term->source->span, "@int(%s, 4)", text_of(operand(term, 0)));
   if (host_options.for_flang && is_intrinsic(term, "cotan"))
     splice(term->source->span, "(1 / @tan(%s))", text_of(operand(term, 0)));
   Term *seed = is_intrinsic(term, "random_seed") ? intrinsic_argument(term, "put") : NULL;
@@ -271,6 +289,9 @@ static void mend_open(const Stmt *statement) {
         splice(whole_specifier(item), "%s=%s", older_names[i][1], rendered(item->span));
     if (item_index && !item->keyword && item->kind == EXPR_NAME && equal(item->text, "readonly"))
       splice(item->span, "action='read'");
+    if (item_index && equal(item->keyword, "carriagecontrol") && item->kind == EXPR_STRING &&
+        !strcasecmp(item->text, "list"))
+      blank_out((Span){item->span.statement, whole_specifier(item).begin - 1, item->span.end});
     if (!equal(item->keyword, "form") || item->kind != EXPR_STRING || strcasecmp(item->text, "binary") != 0) continue;
     splice(item->span, "'unformatted'%s", has_specifier(statement, "access") ? "" : ", access='stream'");
     is_binary = true;

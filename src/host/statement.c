@@ -75,7 +75,10 @@ static void rewrite_simple(Stmt *statement) {
     FOR_EACH(item, statement->exprs) forget_declared(whole_symbol(item->term), text_of(item->term));
     FOR_EACH(item, statement->specifiers) rewrite_specifier(statement, item);
     break;
+  case STMT_GOTO:
+  case STMT_ARITHMETIC_IF:
   case STMT_SELECT_CASE:
+    if (!statement->left) break;
     read_value(statement->left->term);
     if (calls_procedure(statement->left->term)) settle(statement->left->term);
     break;

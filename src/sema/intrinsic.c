@@ -87,6 +87,17 @@ static const char *pair_arguments(Term *call, const Expr *apply) {
   return NULL;
 }
 
+static Name written_name(const Term *call) {
+  const Expr *apply = call->source;
+  bool is_named = apply->kind == EXPR_APPLY && apply->left->kind == EXPR_NAME;
+  return is_named && find_intrinsic(apply->left->text) == call->intrinsic ? apply->left->text : "";
+}
+
+bool is_double_specific(const Term *call) {
+  Name name = written_name(call);
+  return name[0] == 'd' && !equal(name, call->intrinsic->name);
+}
+
 // Arguments that should share a type are promoted, as nvfortran and gfortran do, unless the first one decides.
 static Type operand_type(const Term *call) {
   const Intrinsic *intrinsic = call->intrinsic;
@@ -101,6 +112,8 @@ static Type operand_type(const Term *call) {
     if (letters[0] == '=' && !first_decides && (is_numeric(type) || type.class == TYPE_BOZ))
       type = common_type(type, actual->type);
   }
+  if (is_double_specific(call) && (type.class == TYPE_REAL || type.class == TYPE_COMPLEX) && type.kind < 8)
+    type.kind = 8;
   return type.class == TYPE_BOZ ? default_type(call->scope, TYPE_INTEGER) : type;
 }
 
@@ -131,6 +144,7 @@ static Type result_type(const Term *call) {
     if (equal(result, results[i].name))
       type = results[i].kind ? type_of(results[i].class, results[i].kind) : default_type(call->scope, results[i].class);
   if (is_intrinsic(call, "real") && call->operand_type.class == TYPE_COMPLEX) type.kind = call->operand_type.kind;
+  if (is_one_of(written_name(call), " int2 int4 int8 ")) type.kind = written_name(call)[3] - '0';
   Term *kind_argument = intrinsic_argument(call, "kind");
   int64_t kind = type.kind;
   if (kind_argument && !fold_integer(kind_argument, &kind)) return (Type){0};

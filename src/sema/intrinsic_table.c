@@ -178,7 +178,7 @@ static const char *const synonyms[] = {
   "log10 alog10 dlog10", "sqrt dsqrt csqrt cdsqrt zsqrt", "erf derf", "erfc derfc", "gamma dgamma",
   "log_gamma lgamma algama dlgama", "conjg dconjg", "aimag dimag imag imagpart", "dim idim ddim", "sign isign dsign ieee_copy_sign",
   "mod amod dmod", "max max0 amax1 dmax1", "min min0 amin1 dmin1", "aint dint", "anint dnint", "nint idnint",
-  "int ifix idint", "real float sngl", "dble dfloat dreal", "iand and", "ior or", "ieor xor", "shiftl lshift",
+  "int ifix idint int2 int4 int8", "real float sngl", "dble dfloat dreal", "iand and", "ior or", "ieor xor", "shiftl lshift",
   "shifta rshift", "sizeof c_sizeof", "loc %loc", "len_trim lnblnk", "bessel_j0 besj0", "bessel_j1 besj1",
   "bessel_y0 besy0", "bessel_y1 besy1", "popcnt __popc __popcll", "leadz __clz __clzll", "__ffs __ffsll",
   "__brev __brevll", "__mulhi __mul64hi", "__umulhi __umul64hi", "rsqrt rsqrtf", "fma fmaf ieee_fma", "cospi cospif",

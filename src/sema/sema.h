@@ -320,6 +320,7 @@ bool is_simply_contiguous(const Term *term);
 bool is_part_of_elements(const Term *term); // `d%x` of an array `d`, or a name for that
 bool has_vector_subscript(const Term *term);
 bool is_intrinsic(const Term *term, const char *name);
+bool is_double_specific(const Term *call); // such as DSQRT, whose argument nvfortran converts
 Term *intrinsic_argument(const Term *call, const char *dummy);
 IntrinsicDummy intrinsic_dummy(const Intrinsic *intrinsic, int index); // name is NULL past the last
 
