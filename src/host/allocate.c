@@ -66,9 +66,11 @@ static bool is_plain(Type type) {
 }
 
 void bounds_like(Allocation *allocation, const char *array, int rank) {
+  // gfortran 12 rejects UBOUND of the last dimension of an assumed-size array's section.
+  bool starts_at_one = array[strlen(array) - 1] == ')';
   for (int i = 1; i <= rank; i++) {
-    PUSH(allocation->lower, format("@lbound(%s, %d, 8)", array, i));
-    PUSH(allocation->upper, format("@ubound(%s, %d, 8)", array, i));
+    PUSH(allocation->lower, starts_at_one ? "1_8" : format("@lbound(%s, %d, 8)", array, i));
+    PUSH(allocation->upper, format("@%s(%s, %d, 8)", starts_at_one ? "size" : "ubound", array, i));
   }
 }
 

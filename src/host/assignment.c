@@ -104,8 +104,12 @@ static void assign_on_host(Term *left, Term *right) {
   if (left->kind == TERM_SYMBOL && left->rank && is_static_data(left->symbol))
     splice(left->source->span, "%s%s", text_of(left), deferred_shape(left->rank));
   bool moves = reallocates(left, right) && term_space(left) != SPACE_HOST;
-  // When the type changes gfortran 12 calls realloc, and then writes to the old address.
-  if (moves && left->type.polymorphic && left->rank == right->rank && !mentions(right, root_symbol(left)))
+  // When the type changes gfortran 12 calls realloc, and then writes to the old address. Nor does it free the old
+  // components, which would soon fill a device.
+  bool leaks = reallocates(left, right) && copies_deeply(left->type, SPACE_HOST) && !calls_procedure(right) &&
+               !has(root_symbol(left), ATTR(TARGET) | ATTR(POINTER)) && !root_symbol(left)->selector &&
+               !(is_designator(right) && root_symbol(right)->selector);
+  if ((moves || leaks) && left->type.polymorphic && left->rank == right->rank && !mentions(right, root_symbol(left)))
     before("if (@allocated(%s)) deallocate(%s)", text_of(left), text_of(left));
   if (moves) after("%s", sent_home(place_of(left)));
   if (!copies_deeply(right->type.class == TYPE_UNKNOWN ? left->type : right->type, term_space(left))) return;

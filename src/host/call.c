@@ -78,6 +78,17 @@ static bool is_loose_element(const Term *term) {
   return array && (has(array, ATTR(POINTER)) || array->form == FORM_ASSUMED_SHAPE);
 }
 
+// nvfortran lets a procedure change the device data of an INTENT(IN) object.
+static bool is_component_of_input(const Term *term) {
+  bool is_on_device = false;
+  for (;; term = term->kind == TERM_SYMBOL ? term->symbol->selector : operand(term, 0)) {
+    if (!is_designator(term)) return false;
+    is_on_device |= term->kind == TERM_COMPONENT && has(term->symbol, ATTR(DEVICE));
+    if (term->kind == TERM_SYMBOL && !term->symbol->selector)
+      return is_on_device && has(term->symbol, ATTR(INTENT_IN)) && !has(term->symbol, ATTR(INTENT_OUT));
+  }
+}
+
 // A view would lose the dynamic type.
 static void pass_first_element(Term *array) {
   Allocation bounds = {0};
@@ -142,8 +153,10 @@ static void pass_variable(const Term *call, Term *actual, Symbol *dummy, bool to
   if (!(is_device_space(space) || (space != SPACE_HOST && to_device))) return;
   if (dummy && (has(dummy, ATTR(POINTER) | ATTR(ALLOCATABLE)) || procedure_attributes(call->symbol) & ATTR(ELEMENTAL)))
     return;
-  if (actual->rank && (wants_contiguous(dummy) ? !is_simply_contiguous(actual)
-                                               : is_part_of_elements(actual) && dummy->form != FORM_ASSUMED_RANK))
+  if (dummy && has(dummy, ATTR(INTENT_OUT)) && is_component_of_input(actual))
+    pass_packed(actual, dummy, actual->type, actual->rank ? actual->rank : dummy->rank);
+  else if (actual->rank && (wants_contiguous(dummy) ? !is_simply_contiguous(actual)
+                                                    : is_part_of_elements(actual) && dummy->form != FORM_ASSUMED_RANK))
     pass_packed(actual, dummy, actual->type, actual->rank);
   else if (dummy && takes_sequence(dummy) && is_loose_element(actual) && dummy->type.class != TYPE_ANY)
     pass_packed(actual, dummy, actual->type, dummy->rank);

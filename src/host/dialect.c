@@ -216,9 +216,10 @@ void mend_operation(Term *term) {
     mend_items(term->operands, 0, term->type);
   if (term->kind == TERM_IMPLIED_DO) mend_limits(term);
   if (term->kind == TERM_INTRINSIC) mend_arguments(term);
-  if (is_intrinsic(term, "int") && term->source->kind == EXPR_APPLY && equal(term->source->left->text, "int4") &&
+  if (is_intrinsic(term, "int") && term->source->kind == EXPR_APPLY &&
+      is_one_of(term->source->left->text, host_options.for_flang ? " int2 int4 int8 " : " int4 ") &&
       !find_external(term->source->left->text))
-    splice(term->source->span, "@int(%s, 4)", text_of(operand(term, 0)));
+    splice(term->source->span, "@int(%s, %d)", text_of(operand(term, 0)), term->type.kind);
   if (host_options.for_flang && is_intrinsic(term, "cotan"))
     splice(term->source->span, "(1 / @tan(%s))", text_of(operand(term, 0)));
   Term *seed = is_intrinsic(term, "random_seed") ? intrinsic_argument(term, "put") : NULL;

@@ -308,6 +308,7 @@ static Role role_of(const LoopPlan *plan, const Usage *usage) {
 
 static void apply_clauses(LoopPlan *plan, const Stmt *directive) {
   FOR_EACH(clause, directive->clauses) {
+    if (directive->kind == STMT_CONCURRENT && !equal(clause.name, "reduce")) continue; // the scan finds what is local
     FOR_EACH(expr, clause.variables) {
       Term *term = expr->term;
       TypeClass class = term->type.class;
@@ -380,6 +381,28 @@ void add_level(LoopPlan *plan, Stmt *loop, Term *control) {
 
 void scan_loop(LoopPlan *plan) { scan_list(&(Scan){.plan = plan}, plan->body); }
 
+static bool find_first_subscript(Term *term, void *found) {
+  const Term *first = term->kind == TERM_SUBSCRIPT && term->operands.count > 2 ? operand(term, 1) : NULL;
+  if (first && first->kind == TERM_SYMBOL && !*(Symbol **)found) *(Symbol **)found = first->symbol;
+  return true;
+}
+
+static bool find_fastest_index(Stmt *statement, void *found) {
+  TermList terms = statement_terms(statement);
+  FOR_EACH(term, terms) walk_term(term, find_first_subscript, found);
+  return true;
+}
+
+// The indices of a DO CONCURRENT have no order, so neighbouring threads get one that makes neighbouring accesses.
+static void add_indices(LoopPlan *plan, Stmt *loop) {
+  Symbol *fastest = NULL;
+  walk_statements(loop->body, find_fastest_index, (void *)&fastest);
+  for (int is_last = 0; is_last < 2; is_last++) {
+    FOR_EACH(control, loop->exprs)
+      if ((control->term->symbol == fastest) == is_last) add_level(plan, loop, control->term);
+  }
+}
+
 LoopPlan *plan_loop(Stmt *directive) {
   LoopPlan *plan = NEW(LoopPlan, .statement = directive, .body = directive->body);
   ir_cursor.loc = span_location(directive->span);
@@ -387,13 +410,16 @@ LoopPlan *plan_loop(Stmt *directive) {
   int64_t depth = 1;
   if (directive->left && (!fold_integer(directive->left->term, &depth) || depth < 1))
     refuse(span_location(directive->left->span), "the depth of a kernel loop must be a positive constant");
-  if (loop->kind != STMT_DO || !loop->left)
+  if (loop->kind == STMT_DO && !loop->left)
     refuse(span_location(loop->span), "a kernel loop must be a DO with an index and limits");
-  for (; loop && plan->loops.count < depth; loop = nested_loop(loop)) add_level(plan, loop, loop->left->term);
+  if (loop->kind == STMT_CONCURRENT) add_indices(plan, loop);
+  for (; loop && loop->kind == STMT_DO && plan->loops.count < depth; loop = nested_loop(loop))
+    add_level(plan, loop, loop->left->term);
   plan->is_serial =
       directive->chevrons && is_all_ones(directive->chevrons->grid) && is_all_ones(directive->chevrons->block);
   scan_loop(plan);
   apply_clauses(plan, directive);
+  apply_clauses(plan, directive->body.items[0]);
   FOR_EACH(usage, plan->usages)
     if (!usage->role) usage->role = role_of(plan, usage);
   // Loops that cannot be mapped run in order within each iteration of those outside, which is always right.

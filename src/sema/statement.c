@@ -132,6 +132,11 @@ static Scope *open_kernel_loop(Scope *scope, Stmt *statement) {
   // The host evaluates the limits of the outermost loop, so they may call its procedures.
   const Stmt *outermost = statement->body.items[0];
   if (outermost->kind == STMT_DO) resolve_optional(scope, outermost->left);
+  FOR_EACH(control, outermost->exprs) {
+    resolve_optional(scope, control->left);
+    resolve_optional(scope, control->right);
+    resolve_optional(scope, control->step);
+  }
   Scope *inner = new_scope(SCOPE_CONSTRUCT, scope, NULL);
   inner->is_device = true;
   return inner;
