@@ -171,7 +171,10 @@ const OptionRow option_table[] = {
 
     HEADING("Source"),
     {"-cuda", SET(cuda, true), NULL, "take every Fortran source as CUDA Fortran, whatever its suffix"},
-    {"-Mcuda[=<list>]", {set_with_gpu_options, &options.cuda, true}, NULL, "the same as -cuda -gpu=<list>"},
+    {"-Mcuda[=<list>], -cuda=<list>",
+     {set_with_gpu_options, &options.cuda, true},
+     NULL,
+     "the same as -cuda -gpu=<list>"},
     {"-cpp, -Mpreprocess", SET(preprocess, YES), NULL, "preprocess, whatever the suffix"},
     {"-nocpp", SET(preprocess, NO), NULL, "do not preprocess"},
     {"-fpreprocessed", SET(preprocessed, true), NULL, "the source is the output of -E"},
@@ -220,6 +223,7 @@ const OptionRow option_table[] = {
     {"-gpu=ccall, -gpu=ccall-major", SET(all_architectures, true), NULL, "build for every main GPU generation"},
     {"-gpu=ccnative", NOTHING, NULL, "build for the GPU present, else at first launch (the default)"},
     {"-gpu=cc<XY>", CALL(add_architecture), NULL, "build for compute capability X.Y; a retired one is a warning"},
+    {"-gpu=sm_<XY>", CALL(add_architecture), NULL, "the same"},
     {"-gpu=fastmath", SET(fast_math, true), NULL, "faster, less exact division, square root and functions"},
     {"-gpu=fma, -Mfma", SET(no_fma, false), NULL, "fuse multiplications and additions (the default)"},
     {"-gpu=nofma", SET(no_fma, true), NULL, "do not"},
@@ -237,6 +241,7 @@ const OptionRow option_table[] = {
     {"-gpu=nomanaged, -gpu=mem:separate[:<how>]", SET(managed, false), NULL, "do not (the default)"},
     {"-gpu=cuda<X.Y>, -gpu=rdc, -gpu=nordc, -gpu=unroll, -gpu=nounroll, -gpu=loadcache:<cache>, -gpu=pinned, "
      "-gpu=charstring, -gpu=madconst, -gpu=llvm, -gpu=nollvm, -gpu=lto, -gpu=nolto, -gpu=deepcopy, -gpu=nounified, "
+     "-gpu=tripcount:<where>, -gpu=stacklimit:<size>, "
      "-gpu=tesla, -gpu=fermi, -gpu=kepler, -gpu=maxwell, -gpu=pascal, -gpu=volta, -gpu=4.<n>, -gpu=5.<n>, -gpu=6.<n>, "
      "-gpu=7.<n>, -gpu=8.<n>, -gpu=9.<n>, "
      "-gpu=10.<n>, -gpu=11.<n>, -gpu=12.<n>",
@@ -284,14 +289,16 @@ const OptionRow option_table[] = {
      "-Mipa[=<list>], -Mnoipa, -Munroll[=<list>], -Mnounroll, -Mprefetch[=<list>], -Mlre, -Mpre, -Mframe, -Mnoframe, "
      "-Mdaz, -Mnodaz, -Mflushz, -Mnoflushz, -Mfprelaxed[=<list>], -Mnofprelaxed, -Mfpapprox[=<list>], -Mnofpapprox, "
      "-Knoieee, -Ktrap=none, -Mnosave, -Mnorecursive, -Mnostack_arrays, -Mnodclchk, -Mreentrant, -Mdwarf<n>, "
-     "-Mnomain, -notraceback, -fortranlibs, -pgf90libs",
+     "-Mnomain, -notraceback, -fortranlibs, -pgf90libs, -cudaforlibs, -Mnoupcase, -Mscalarsse, -Mnontemporal, -Mmovnt, "
+     "-Msmartalloc[=<list>], -Miomutex, -Mcontiguous, -Mcray[=pointer], -Mdalign, -Mnouniform, -Mdepchk, -Mnodepchk, "
+     "-Mnostride0, -Meh_frame, -Mfunc32, -Mconcur[=<list>], -nvmalloc, -nonvmalloc, -noswitcherror",
      NOTHING, NULL, "accepted, with no effect: tuning, reports, or what cufc does anyway"},
 
     HEADING("Other parallel models"),
     {"-mp=gpu", REFUSE, NULL, "OpenMP offloading is not supported"},
     {"-target=gpu", NOTHING, NULL, "the default"},
     {"-mp[=<list>], -fopenmp", SET(openmp, true), "-fopenmp", "OpenMP in host code"},
-    {"-nomp, -fno-openmp", SET(openmp, false), "-fno-openmp", "no OpenMP (the default)"},
+    {"-nomp, -Mnoopenmp, -fno-openmp", SET(openmp, false), "-fno-openmp", "no OpenMP (the default)"},
     {"-noacc, -acc=host, -acc=multicore, -ta=host, -ta=multicore", SET(openacc, false), NULL,
      "!$acc lines are comments, and the code runs on one core"},
     {"-acc[=<list>], -fopenacc", SET(openacc, true), NULL, "OpenACC, on the device"},

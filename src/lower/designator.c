@@ -51,6 +51,7 @@ static int position_in_type(const Symbol *component) {
 
 Operand *component_of(const Operand *object, Symbol *component) {
   IrType *container = value_type((Type){.class = TYPE_DERIVED, .derived = complete(component)->container});
+  require_constant_length(component, NOWHERE);
   int position = position_in_type(component);
   IrField field = container->fields.items[position];
   Type type = component->type;

@@ -87,8 +87,9 @@ IrExpr *site(void);
 IrExpr *c_text(const char *text);
 
 // type.c
-IrType *value_type(Type type);   // of a scalar that is not a character
-IrType *element_type(Type type); // the same, or a byte for a character
+IrType *value_type(Type type);                              // of a scalar that is not a character
+IrType *element_type(Type type);                            // the same, or a byte for a character
+void require_constant_length(Symbol *symbol, Location loc); // of a character
 IrType *storage_type(Symbol *symbol);
 IrType *descriptor_type(Symbol *symbol);
 IrExpr *convert(IrExpr *value, Type from, Type to);

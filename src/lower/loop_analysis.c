@@ -233,7 +233,10 @@ static bool find_variance(Term *term, void *context) {
                                 (usage->may_be_written && !symbol->rank && symbol->type.class != TYPE_DERIVED));
   variance->varies |= symbol && term->kind == TERM_SYMBOL && symbol->kind != SYMBOL_CONSTANT &&
                       (symbol->owner->is_device || (symbol->owner->kind == SCOPE_CONSTRUCT && !symbol->selector));
-  variance->varies |= term->kind == TERM_CALL || (term->kind == TERM_INTRINSIC && term->intrinsic->flags & DEVICE_ONLY);
+  bool is_for_host = term->kind == TERM_CALL && variance->plan->statement->kind == STMT_KERNEL_LOOP &&
+                     term->scope == variance->plan->statement->scope;
+  variance->varies |= (term->kind == TERM_CALL && !is_for_host) ||
+                      (term->kind == TERM_INTRINSIC && term->intrinsic->flags & DEVICE_ONLY);
   return true;
 }
 
@@ -403,6 +406,14 @@ static void add_indices(LoopPlan *plan, Stmt *loop) {
   }
 }
 
+static bool refuse_host_call(Term *term, void *unused) {
+  (void)unused;
+  if (term->kind == TERM_CALL && !term->symbol->statement && !is_device_code(procedure_attributes(term->symbol)))
+    refuse(term_location(term), "'%s' is a host procedure, but the device must work out this loop's limits",
+           term->symbol->spelling);
+  return true;
+}
+
 LoopPlan *plan_loop(Stmt *directive) {
   LoopPlan *plan = NEW(LoopPlan, .statement = directive, .body = directive->body);
   ir_cursor.loc = span_location(directive->span);
@@ -425,6 +436,8 @@ LoopPlan *plan_loop(Stmt *directive) {
   // Loops that cannot be mapped run in order within each iteration of those outside, which is always right.
   int mapped = 1;
   while (mapped < plan->loops.count && can_map(plan, mapped)) mapped++;
+  for (int level = plan->is_serial ? 0 : mapped; level < plan->controls.count; level++)
+    for (int i = 0; i < 3; i++) walk_term(operand(plan->controls.items[level], i), refuse_host_call, NULL);
   plan->loops.count = plan->controls.count = plan->is_serial ? 0 : mapped;
   return plan;
 }

@@ -5,6 +5,14 @@
 // gfortran's array descriptor; a stride, a lower and an upper bound for each dimension follow.
 enum { BASE, OFFSET, ELEMENT_BYTES, KIND_OF_DATA, SPAN, FIRST_DIMENSION };
 
+static bool has_deferred_length(Symbol *symbol) {
+  return complete(symbol)->type.class == TYPE_CHARACTER && symbol->type.length < 0;
+}
+
+void require_constant_length(Symbol *symbol, Location loc) {
+  if (has_deferred_length(symbol)) refuse(loc, "'%s' needs a constant length in device code", symbol->spelling);
+}
+
 static IrType *derived_type(Symbol *derived) {
   typedef struct {
     Symbol *derived;
@@ -17,6 +25,10 @@ static IrType *derived_type(Symbol *derived) {
   IrType *layout = ir_begin_struct("derived");
   FOR_EACH(component, derived->components)
     ir_add_field(layout, format("field%d", component_index), storage_type(component));
+  // gfortran keeps these lengths after the last component.
+  FOR_EACH(component, derived->components)
+    if (has_deferred_length(component) && !lower_options.for_flang)
+      ir_add_field(layout, format("length%d", component_index), I8);
   ir_end_struct(layout);
   PUSH(known, (Known){derived, layout});
   return layout;
@@ -52,8 +64,7 @@ IrType *element_type(Type type) {
 IrType *descriptor_type(Symbol *symbol) {
   static IrType *by_rank[CUFC_MAX_RANK + 1];
   IrType *address = ir_pointer(ir_void(), false);
-  if (complete(symbol)->type.class == TYPE_CHARACTER && symbol->type.length < 0)
-    refuse(symbol->loc, "'%s' needs a constant length in device code", symbol->spelling);
+  if (complete(symbol)->kind != SYMBOL_COMPONENT) require_constant_length(symbol, symbol->loc);
   if (lower_options.for_flang) return flang_descriptor_type(symbol);
   if (!symbol->rank) return address;
   if (by_rank[symbol->rank]) return by_rank[symbol->rank];

@@ -122,6 +122,32 @@ static Scope *open_concurrent(Scope *scope, Stmt *statement) {
   return inner;
 }
 
+static bool calls_host(Scope *scope, Expr *expr) {
+  if (!expr) return false;
+  Expr *callee = expr->kind == EXPR_APPLY ? expr->left : NULL;
+  Symbol *procedure = callee && callee->kind == EXPR_NAME ? lookup(scope, callee->text) : NULL;
+  if (callee && callee->kind == EXPR_MEMBER) {
+    Type type = resolve(scope, callee->left)->type;
+    Symbol *binding = type.class == TYPE_DERIVED ? find_binding(type.derived, callee->text) : NULL;
+    procedure = binding && binding->target ? bound_procedure(binding) : NULL;
+  }
+  bool found = procedure && procedure->kind == SYMBOL_PROCEDURE && !procedure->statement &&
+               !is_device_code(procedure_attributes(procedure));
+  FOR_EACH(item, expr->items) found = found || calls_host(scope, item);
+  return found || calls_host(scope, expr->left) || calls_host(scope, expr->right);
+}
+
+// The host evaluates the limits of all the loops that run side by side.
+static void resolve_inner_limits(Scope *scope, const Stmt *outer, int64_t depth) {
+  FOR_EACH(loop, outer->body) {
+    if (depth < 2 || loop->kind != STMT_DO || !loop->left) continue;
+    Expr *limits[] = {loop->left->left, loop->left->right, loop->left->step};
+    for (int i = 0; i < COUNT_OF(limits); i++)
+      if (calls_host(scope, limits[i])) resolve(scope, limits[i]);
+    resolve_inner_limits(scope, loop, depth - 1);
+  }
+}
+
 static Scope *open_kernel_loop(Scope *scope, Stmt *statement) {
   if (scope->is_device) error_at(span_location(statement->span), "a kernel loop cannot stand in device code");
   resolve_optional(scope, statement->left);
@@ -132,6 +158,8 @@ static Scope *open_kernel_loop(Scope *scope, Stmt *statement) {
   // The host evaluates the limits of the outermost loop, so they may call its procedures.
   const Stmt *outermost = statement->body.items[0];
   if (outermost->kind == STMT_DO) resolve_optional(scope, outermost->left);
+  int64_t depth;
+  if (statement->left && fold_integer(statement->left->term, &depth)) resolve_inner_limits(scope, outermost, depth);
   FOR_EACH(control, outermost->exprs) {
     resolve_optional(scope, control->left);
     resolve_optional(scope, control->right);
