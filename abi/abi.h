@@ -98,7 +98,7 @@ enum {
   CUFC_HAND_BACK = 2048, // nothing that the launch has copied stays on the device
   CUFC_WAIT = 4096,
   CUFC_IF_ON_STACK = 8192,
-  CUFC_UNLESS_UNSIZED = 16384, // an offer is declined only for an assumed-size array that would have to be copied
+  CUFC_WHENEVER_POSSIBLE = 16384, // an offer is declined only if an array has no known size, or a result is absent
 };
 
 // Each module with device data has one. It binds variable number `index` to the current device if that is still to do

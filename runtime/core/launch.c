@@ -219,7 +219,8 @@ static void shape_loop(Launch *launch, long long total) {
   launch->block = (CufcDim3){backend->is_gpu ? CUFC_LOOP_THREADS : 1, 1, 1};
 }
 
-void cufc_launch_loop(CufcKernelFinder *finder, const long long *bounds, const char *site, void *const *stream) {
+bool launch_loop(CufcKernelFinder *finder, const long long *bounds, const char *site, void *const *stream,
+                 long long most_stack) {
   CufcKernel *kernel = finder();
   _Alignas(16) char parameters[kernel->parameter_bytes + 16];
   Span spans[kernel->argument_count + 1];
@@ -228,10 +229,14 @@ void cufc_launch_loop(CufcKernelFinder *finder, const long long *bounds, const c
   long long total = set_loops(&launch, bounds);
   if (!total) {
     drop_arguments(kernel);
-    return;
+    return true;
   }
   Pending *pending = take_arguments(&launch);
   shape_loop(&launch, total);
+  if (most_stack && kernel->frame_bytes + (kernel->scratch_bytes ? scratch_bytes(&launch) : 0) > most_stack) {
+    finish_arguments(pending, &launch, false);
+    return false;
+  }
   int status = run(&launch);
   // The program would go on with a result that was never computed.
   if (status && kernel->reduction_bytes) {
@@ -240,4 +245,9 @@ void cufc_launch_loop(CufcKernelFinder *finder, const long long *bounds, const c
   }
   if (status) note_failed_launch(&launch, status, false);
   if (pending) finish_arguments(pending, &launch, !status);
+  return true;
+}
+
+void cufc_launch_loop(CufcKernelFinder *finder, const long long *bounds, const char *site, void *const *stream) {
+  launch_loop(finder, bounds, site, stream, 0);
 }

@@ -236,6 +236,9 @@ void refresh_arguments(Launch *launch); // of a captured launch: reads module da
 void cufc_configure(const long long *grid, const long long *block, long long shared_bytes, const char *site,
                     void *const *stream);
 void cufc_launch(CufcKernelFinder *finder);
+// Returns false, with nothing done, if a thread would need more than `most_stack` bytes, unless that is 0.
+bool launch_loop(CufcKernelFinder *finder, const long long *bounds, const char *site, void *const *stream,
+                 long long most_stack);
 void cufc_launch_loop(CufcKernelFinder *finder, const long long *bounds, const char *site, void *const *stream);
 bool cufc_is_configured(void);
 bool cufc_prepare_c_launch(const char *site, void *const *stream, void **chosen); // false without a GPU

@@ -1,6 +1,7 @@
 // Launches whose arguments may be host data, and the choice between host and device for a plain loop.
 #include "runtime/core/workers.h"
 #include "runtime/offload/mapping.h"
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,6 +12,9 @@ static const double HOST_OPERATION = 0.2, DEVICE_OPERATION = 8, LAUNCH = 5000, B
 static const double DEVICE_THREADS = 20000;
 // Data moves to the device once the time lost by not having it there is this many times the cost of moving it.
 static const double PATIENCE = 4, MOST_PATIENCE = 256;
+
+// A GPU sets this much aside for every thread that it can hold, which comes to gigabytes.
+enum { MOST_STACK = 16 << 10 };
 
 static double time_lost;
 static _Thread_local bool is_handing_over;
@@ -41,11 +45,12 @@ void cufc_reach(char *start, char *end) {
 typedef struct {
   Use *items;
   int count;
-  bool reaches_managed;
+  bool reaches_managed, lacks_result;
 } Uses;
 
 static void note_use(const CufcArgument *argument, const View *view, const long long *lower, void *context) {
   Uses *uses = context;
+  uses->lacks_result |= !view->base && argument->kind == CUFC_ARG_REDUCTION;
   if (!view->base || argument->kind == CUFC_ARG_CONSTANT) return;
   bool is_scalar = argument->kind == CUFC_ARG_VALUE || argument->kind == CUFC_ARG_REDUCTION;
   if (!(argument->flags & CUFC_MAPPED) || (!is_scalar && !needs_mapping(view))) {
@@ -118,25 +123,27 @@ Translated translate_argument(const CufcArgument *argument, View *view) {
   return mapping->start > start || mapping->end < end ? PARTLY_MAPPED : MAPPED;
 }
 
-static void launch(CufcKernelFinder *finder, const long long *bounds, const Uses *uses, int how, const char *site) {
+static bool launch(CufcKernelFinder *finder, const long long *bounds, const Uses *uses, int how, long long most_stack,
+                   const char *site) {
   // The host reads its scalars without asking, even one that lies between the elements of a section.
   for (const Use *use = uses->items; use < uses->items + uses->count; use++)
     if (use->argument->kind == CUFC_ARG_REDUCTION) release_caches(use->start, use->end, GIVE_BACK, site);
   for (int i = 0; i < uses->count; i++)
     if (is_by_address(&uses->items[i])) cache(&uses->items[i], how, site);
-  cufc_launch_loop(finder, bounds, site, NULL);
+  bool is_launched = launch_loop(finder, bounds, site, NULL, most_stack);
   if (uses->reaches_managed || how & CUFC_WAIT) check(wait_for_stream(this_thread.default_stream), site, "the loop");
   if (how & CUFC_HAND_BACK) release_all_caches(site);
+  return is_launched;
 }
 
 void cufc_launch_mapped(CufcKernelFinder *finder, const long long *bounds, long long how, const char *site) {
   const CufcKernel *kernel = finder();
   Use items[kernel->argument_count + 1];
-  Uses uses = {items, 0, false};
+  Uses uses = {.items = items};
   enter_or_die(site);
   lock_mappings();
   find_uses(kernel, &uses);
-  launch(finder, bounds, &uses, (int)how, site);
+  launch(finder, bounds, &uses, (int)how, 0, site);
   unlock_mappings();
 }
 
@@ -186,7 +193,8 @@ static bool needs_unknown_size(const Uses *uses) {
   return false;
 }
 
-// It grows for a loop whose data keeps being taken back, and shrinks while the data stays. Loops may share a slot.
+// It grows for a loop whose data keeps being taken back, and shrinks while the data stays. It is infinite
+// for one that needs too much stack. Loops may share a slot.
 static double *patience_with(const CufcKernel *kernel) {
   static double slots[509];
   double *slot = &slots[(uintptr_t)kernel / 8 % (sizeof slots / sizeof *slots)];
@@ -212,8 +220,9 @@ static bool is_worth_it(const CufcKernel *kernel, const Uses *uses, double opera
   }
   // Near the point where they are equal the estimates cannot be trusted, and data would move to and fro.
   if (on_device * (moving ? 2 : 1) >= on_host) return false;
-  time_lost += on_host - on_device;
   double *patience = patience_with(kernel);
+  if (isinf(*patience)) return false;
+  time_lost += on_host - on_device;
   bool pays_at_once = 2 * (on_device + moving + returning) < on_host;
   if (!pays_at_once && time_lost < *patience * moving) return false;
   if (moving) time_lost = 0;
@@ -225,7 +234,7 @@ void cufc_offer_launch(CufcKernelFinder *finder, const long long *bounds, long l
                        bool *is_launched, const char *site) {
   const CufcKernel *kernel = finder();
   Use items[kernel->argument_count + 1];
-  Uses uses = {items, 0, false};
+  Uses uses = {.items = items};
   double iterations = 1;
   for (const long long *loop = bounds; loop < bounds + 3LL * kernel->loop_depth; loop += 3)
     iterations *= loop[2] ? (double)larger((loop[1] - loop[0] + loop[2]) / loop[2], 0) : 0;
@@ -237,17 +246,18 @@ void cufc_offer_launch(CufcKernelFinder *finder, const long long *bounds, long l
   bool is_alone = is_main_thread && !(omp_in_parallel && omp_in_parallel());
   bool lacks_size = needs_unknown_size(&uses);
   *is_launched =
-      !lacks_size && iterations &&
-      (how & CUFC_UNLESS_UNSIZED || (is_alone && !any_overlap(&uses) && !any_belongs_to_openacc(&uses) &&
-                                     (is_forced() || is_worth_it(kernel, &uses, operations, iterations, (int)how))));
+      !lacks_size && !uses.lacks_result && iterations &&
+      (how & CUFC_WHENEVER_POSSIBLE || (is_alone && !any_overlap(&uses) && !any_belongs_to_openacc(&uses) &&
+                                        (is_forced() || is_worth_it(kernel, &uses, operations, iterations, (int)how))));
   if (lacks_size) release_all_caches(site);
-  if (*is_launched) {
-    launch(finder, bounds, &uses, (int)how, site);
-  } else {
-    for (const Use *use = items; use < items + uses.count; use++)
-      release_caches(use->start, use->end, is_written(use) ? GIVE_BACK : KEEP_COPY, site);
+  if (!*is_launched) {
     drop_arguments(kernel);
+  } else if (!launch(finder, bounds, &uses, (int)how, how & CUFC_WHENEVER_POSSIBLE ? 0 : MOST_STACK, site)) {
+    *is_launched = false;
+    *patience_with(kernel) = INFINITY;
   }
+  for (const Use *use = items; use < items + uses.count && !*is_launched; use++)
+    release_caches(use->start, use->end, is_written(use) ? GIVE_BACK : KEEP_COPY, site);
   unlock_mappings();
 }
 

@@ -23,7 +23,7 @@ static bool guard_part(Term *term, void *guards) {
 static void add_guards(StringList *guards, const Term *term, bool is_followed) {
   const Term *parent = term->kind == TERM_SYMBOL ? NULL : operand(term, 0);
   if (parent) add_guards(guards, parent, true);
-  for (int i = 1; term->kind == TERM_SUBSCRIPT && i < term->operands.count; i++) {
+  for (int i = 1; parent && term->kind == TERM_SUBSCRIPT && i < term->operands.count; i++) {
     Term *subscript = operand(term, i);
     if (subscript->rank || subscript->kind == TERM_RANGE) continue;
     walk_term(subscript, guard_part, guards);
@@ -427,7 +427,7 @@ bool rewrite_offloaded(Stmt *statement) {
     return false;
   }
   int how = how_to_launch(offload);
-  if (!offload->work && !offload->needs_sizes) {
+  if (!offload->work && !offload->may_decline) {
     add_steps(offload->steps, how | CUFC_WAIT);
     take_back_descriptors(offload->steps.items[0]->launch);
     remove_construct(statement);
@@ -435,7 +435,7 @@ bool rewrite_offloaded(Stmt *statement) {
   }
   // The statement stays, for when the runtime leaves it to the host.
   before("if (.not. %s) then",
-         offer_launch(offload, offload->work ? how : how | CUFC_WAIT | CUFC_UNLESS_UNSIZED, NULL));
+         offer_launch(offload, offload->work ? how : how | CUFC_WAIT | CUFC_WHENEVER_POSSIBLE, NULL));
   after("end if");
   set_last_indices(offload);
   after("else");

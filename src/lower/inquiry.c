@@ -53,7 +53,7 @@ static IrExpr *scalar_answer(const Term *call, const Operand *object) {
   if (is_intrinsic(call, "storage_size")) return ir_multiply(element_bytes(object), ir_long(8));
   if (is_intrinsic(call, "sizeof")) return ir_multiply(element_bytes(object), size_of(object));
   if (object->address && (is_intrinsic(call, "allocated") || is_intrinsic(call, "associated")))
-    return is_associated(object, operand(call, 1));
+    return ir_binary(object->present ? object->present : ir_int(1), "&&", is_associated(object, operand(call, 1)));
   if (!object->address || !is_intrinsic(call, "loc"))
     refuse(term_location(call), "'%s' cannot be applied to '%s' in device code", call->intrinsic->name,
            term_text(operand(call, 0)));

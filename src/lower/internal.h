@@ -33,6 +33,7 @@ struct Operand {
   IrExpr *address; // of the first element. It points at bytes for characters, and where strides are not whole elements
   Term *term;
   OperandList arguments;
+  Operand *(*pick)(const Operand *array, IrExpr **index); // an element of that term, if it is not elemental
 
   IrExpr *length;     // of a character
   IrExpr *present;    // NULL unless it may be absent
@@ -72,6 +73,7 @@ typedef struct Frame {
   const Map *parts; // while all lanes of a warp run the statements; see LoopPlan
   IrExpr *lane, *index_after_spread;
   const Stmt *spread_loop;
+  bool wants_one_element; // of each array value
 } Frame;
 
 extern Frame *frame;
@@ -95,6 +97,9 @@ IrType *descriptor_type(Symbol *symbol);
 IrExpr *convert(IrExpr *value, Type from, Type to);
 Operand *open_descriptor(Symbol *symbol, IrExpr *descriptor, Origin *origin);
 void store_descriptor(IrExpr *descriptor, const Operand *target); // NULL disassociates
+
+// rearrange.c
+Operand *picked_lazily(Term *call);
 
 // flang_descriptor.c
 IrType *flang_descriptor_type(const Symbol *symbol);

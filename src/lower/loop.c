@@ -69,6 +69,18 @@ static void map_argument(IrArgument *argument, const Term *term) {
   argument->index = (int)(hash_string(subscripts) >> 33);
 }
 
+// Whether two names outside may be one array, which costs each assignment of a section a temporary. A launch that may
+// decline has made sure that they are not.
+static bool may_be_another(const IrArgument *argument, const Term *term) {
+  const LoopPlan *plan = frame->loop->plan;
+  bool may = !plan->maps_host_data || argument->may_alias || equal(root_symbol(term)->storage, "equivalence") ||
+             root_symbol(term)->cray_pointer || has(root_symbol(term), ATTR(POINTER) | ATTR(TARGET)) ||
+             strchr(designator_key(term), '(');
+  for (const Scope *scope = plan->statement->scope; !scope->unit; scope = scope->parent)
+    FOR_EACH(name, scope->symbols) may |= name->selector && name->rank;
+  return may && !plan->may_decline;
+}
+
 static Operand *capture(Term *term) {
   const Symbol *whole = whole_symbol(term);
   const Usage *usage = map_get(&frame->loop->plan->by_symbol, last_symbol(term));
@@ -84,11 +96,12 @@ static Operand *capture(Term *term) {
     refuse(term_location(term),
            "'%s' is an assumed-size array in host memory, so cufc cannot tell how much of it to copy to the device",
            whole->spelling);
-  if (argument->kind == CUFC_ARG_VALUE && whole && has(whole, ATTR(OPTIONAL))) argument->flags |= CUFC_OPTIONAL;
+  if (argument->kind == CUFC_ARG_VALUE && whole && has(whole, ATTR(OPTIONAL) | ATTR(POINTER) | ATTR(ALLOCATABLE)))
+    argument->flags |= CUFC_OPTIONAL;
   Operand *object = receive(argument, term->type, term->rank, whole);
   while (whole && whole->selector) whole = last_symbol(whole->selector);
   argument->may_alias |= whole && has(whole, ATTR(POINTER) | ATTR(TARGET));
-  object->origin->may_alias = true; // two names outside may well be one array
+  object->origin->may_alias = may_be_another(argument, term);
   return object;
 }
 
@@ -375,7 +388,7 @@ KernelLoop *lower_loop(LoopPlan *plan) {
   KernelLoop *launch = NEW(KernelLoop, .finder = format("cufc_find_%s", kernel->symbol), .body = plan->body,
                            .controls = plan->controls, .shape = plan->shape, .has_lanes = plan->has_lanes,
                            .runs_if_empty = plan->intrinsic, .maps_host_data = plan->maps_host_data);
-  frame = NEW(Frame, .scope = scope, .atomic_arrays = &plan->atomic_arrays,
+  frame = NEW(Frame, .scope = scope, .wants_one_element = plan->shape, .atomic_arrays = &plan->atomic_arrays,
               .loop = NEW(LoopFrame, .plan = plan, .host = launch, .kernel = kernel));
   mapped_loop = plan->maps_host_data ? frame : NULL;
   kernel->loop_depth = plan->is_serial ? 1 : plan->shape ? plan->shape->rank : plan->loops.count + plan->has_lanes;

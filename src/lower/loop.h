@@ -71,6 +71,9 @@ KernelLoop *lower_plan(LoopPlan *plan); // NULL after an error
 KernelLoop *try_lowering(LoopPlan *plan, const char **problem, const char *(*check)(const KernelLoop *));
 void export_routine(Symbol *procedure); // lets device code in other files call it, if it can run there
 
+// rearrange.c
+bool can_pick_elements(const Term *call); // an intrinsic that moves elements, in a way that needs no temporary
+
 // atomic.c
 Term *atomic_variable(const Stmt *atomic);
 

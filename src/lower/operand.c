@@ -90,6 +90,7 @@ static IrExpr *element_address(const Operand *array, IrExpr **index) {
 
 Operand *element(const Operand *array, IrExpr **index) {
   if (!array->rank) return copy_operand(array);
+  if (array->pick) return array->pick(array, index);
   if (array->term) {
     OperandList scalars = {0};
     FOR_EACH(argument, array->arguments) PUSH(scalars, argument ? element(argument, index) : NULL);

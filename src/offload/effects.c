@@ -140,6 +140,8 @@ static void add_intrinsic(Effects *effects, Term *call) {
   enum { LIBRARY_FUNCTION = 20 };
   int flags = call->intrinsic->flags;
   effects->is_opaque |= is_intrinsic(call, "c_f_pointer");
+  if (is_intrinsic(call, "associated") && operand(call, 1) && !operand(call, 1)->rank)
+    block(effects, format("'%s' compares addresses in the host's memory", term_text(call)));
   if (flags & HOST_ONLY) block(effects, format("'%s' runs only on the host", call->intrinsic->name));
   effects->operations +=
       flags & PRELUDE && call->type.class != TYPE_INTEGER && !is_intrinsic(call, "abs") ? LIBRARY_FUNCTION : 1;

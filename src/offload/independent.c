@@ -209,7 +209,7 @@ static bool find_array(Term *term, void *found) {
   return term->kind == TERM_SUBSCRIPT ? false : !(term->kind == TERM_INTRINSIC && term->intrinsic->flags & INQUIRY);
 }
 
-// Whether each element of the value needs only the same element of each array in it. Notes one of those.
+// Whether each element of the value needs only one element of each array in it. Notes an array of its shape.
 static bool is_elemental(Term *term, Term **array) {
   if (!term) return true;
   if (is_designator(term)) {
@@ -221,6 +221,13 @@ static bool is_elemental(Term *term, Term **array) {
     return !has_vector_subscript(term) && !has_array_in_subscript;
   }
   if (term->kind == TERM_INTRINSIC && term->intrinsic->flags & INQUIRY) return !term->rank;
+  if (can_pick_elements(term)) {
+    Term *unused = NULL;
+    bool keeps_shape = is_intrinsic(term, "cshift") || is_intrinsic(term, "eoshift"), all = true;
+    if (is_intrinsic(term, "transpose") && is_variable(operand(term, 0)) && !*array) *array = term;
+    FOR_EACH(inner, term->operands) all = all && is_elemental(inner, keeps_shape ? array : &unused);
+    return all;
+  }
   bool applies = term->kind == TERM_INTRINSIC ? term->intrinsic->flags & ELEMENTAL
                  : term->kind == TERM_CALL
                      ? procedure_attributes(term->symbol) & ATTR(ELEMENTAL)
@@ -247,7 +254,8 @@ const char *plan_reduction(LoopPlan *plan, Term *call, Term *result) {
     fits = fits && is_elemental(argument, &plan->shape) &&
            (!argument || fold(argument) || !equal(intrinsic_dummy(call->intrinsic, argument_index).name, "dim"));
   FOR_EACH(access, effects.accesses) fits &= !access.writes && last_symbol(access.term) != last_symbol(result);
-  if (!fits || !plan->shape) return format("'%s' does not reduce all of an elemental value", term_text(call));
+  if (!fits || !plan->shape || !is_variable(plan->shape))
+    return format("'%s' does not reduce all of an elemental value", term_text(call));
   plan->intrinsic = call;
   plan->reduction = NEW(Usage, .term = result, .role = ROLE_REDUCTION, .operation = reduction_operation(call));
   PUSH(plan->usages, plan->reduction);
@@ -257,15 +265,23 @@ const char *plan_reduction(LoopPlan *plan, Term *call, Term *result) {
 typedef struct {
   LoopPlan *plan;
   const char *problem;
+  Effects moved; // arrays whose elements go to other places
 } Elementwise;
+
+static bool note_moved(Term *term, void *moved) {
+  if (can_pick_elements(term)) add_term_effects(moved, term);
+  return !can_pick_elements(term);
+}
 
 static bool check_elementwise(Stmt *statement, void *context) {
   Elementwise *check = context;
   LoopPlan *plan = check->plan;
   Term *left = statement->left ? statement->left->term : NULL;
+  TermList terms = statement_terms(statement);
+  FOR_EACH(term, terms) walk_term(term, note_moved, &check->moved);
   if (statement->kind != STMT_ASSIGN) {
     if (!is_elemental(left, &plan->other_shape)) check->problem = "its mask is not computed element by element";
-  } else if (statement->call || left->type.class == TYPE_CHARACTER || has_dynamic_component(left->type) ||
+  } else if (!left || statement->call || left->type.class == TYPE_CHARACTER || has_dynamic_component(left->type) ||
              !is_variable(left) || !left->rank) {
     check->problem = "it does not assign plain data";
   } else if (!is_elemental(left, &plan->shape) || !is_elemental(statement->right->term, &plan->other_shape)) {
@@ -276,7 +292,7 @@ static bool check_elementwise(Stmt *statement, void *context) {
 
 const char *plan_array_statement(LoopPlan *plan, Stmt *statement) {
   Effects effects = effects_of(plan->body);
-  Elementwise check = {plan, NULL};
+  Elementwise check = {.plan = plan};
   plan->array_statement = statement;
   if (effects.obstacle) return effects.obstacle;
   walk_statements(plan->body, check_elementwise, &check);
@@ -286,12 +302,16 @@ const char *plan_array_statement(LoopPlan *plan, Stmt *statement) {
   FOR_EACH(write, effects.accesses) {
     const char *problem = write.writes ? check_shared_with_callees(&effects, root_symbol(write.term)) : NULL;
     if (problem) return problem;
-    FOR_EACH(other, effects.accesses)
-      if (write.writes && root_symbol(other.term) == root_symbol(write.term) &&
-          !(write.term->rank && are_in_step(write.term, other.term)) && !are_apart(survey, write.term, other.term))
+    FOR_EACH(other, effects.accesses) {
+      if (!write.writes || root_symbol(other.term) != root_symbol(write.term)) continue;
+      bool is_in_step = write.term->rank && are_in_step(write.term, other.term);
+      FOR_EACH(moved, check.moved.accesses) is_in_step &= moved.term != other.term;
+      if (!is_in_step && !are_apart(survey, write.term, other.term))
         return format("'%s' may overlap '%s'; assigning to a second array would cure it", term_text(write.term),
                       term_text(other.term));
+    }
   }
   find_elementwise_arrays(plan, &effects);
+  FOR_EACH(moved, check.moved.accesses) map_put(&plan->subscripts, last_symbol(moved.term), NULL);
   return check_pointers(plan, &effects);
 }

@@ -26,9 +26,10 @@ void add_concurrent_levels(LoopPlan *plan, Stmt *loop);
 void give_role(LoopPlan *plan, Term *variable, Role role, Name operation);
 void apply_locality(LoopPlan *plan, const Stmt *loop);
 void give_default_roles(LoopPlan *plan);
+bool keep_live_scalars(LoopPlan *plan, const Position *position);
 // Like walk_term, but only over what is evaluated whenever the whole is.
 void walk_sure_terms(Term *term, bool (*visit)(Term *term, void *context), void *context);
-const char *check_captures(const KernelLoop *launch);
+const char *check_plain_launch(const KernelLoop *launch);
 
 // effects.c
 void add_declarations(Effects *effects, const Scope *scope);

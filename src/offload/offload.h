@@ -8,6 +8,7 @@
 typedef struct {
   bool concurrent, openacc, plain;
   bool reports; // a line for each loop
+  bool (*is_scratch_known)(const IrKernel *kernel);
 } OffloadOptions;
 
 void plan_offloading(File *file, const OffloadOptions *options);
@@ -35,7 +36,7 @@ typedef struct Offload {
   StepList steps;
   TermList restored; // variables that the region may change only for itself
   bool is_fleeting;  // it uses data that is gone before the procedure returns, so nothing may stay on the device
-  bool needs_sizes;  // a DO CONCURRENT that stays as the alternative, in case an assumed-size array is host data
+  bool may_decline;  // a DO CONCURRENT that stays as the alternative, in case a size is unknown or a result absent
 
   // Of a plain statement, which stays as the alternative.
   const char *work;       // a Fortran expression for its cost on the host, in operations

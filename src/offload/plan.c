@@ -120,6 +120,46 @@ void give_default_roles(LoopPlan *plan) {
     if (!usage->is_settled) usage->role = default_role(plan, usage);
 }
 
+static bool note_target(Stmt *statement, void *targets) {
+  if (statement->kind == STMT_ASSIGN && !statement->call) map_put(targets, statement->left->term, statement);
+  return true;
+}
+
+// Whether the loop assigns to parts of a variable and never looks at those, so that it is no temporary.
+static bool is_only_stored(const LoopPlan *plan, const Effects *effects, const Symbol *root) {
+  Map targets = {0};
+  walk_statements(plan->body, note_target, &targets);
+  FOR_EACH(symbol, effects->outside)
+    if (symbol == root) return false;
+  FOR_EACH(access, effects->accesses) {
+    const Usage *usage = map_get(&plan->by_symbol, last_symbol(access.term));
+    if (root_symbol(access.term) != root) continue;
+    if (!usage || usage->is_settled || (!map_get(&targets, access.term) && may_change(effects, access.term)))
+      return false;
+  }
+  return true;
+}
+
+// A scalar that just one iteration sets has that value afterwards. Returns whether any is to be shared for that.
+bool keep_live_scalars(LoopPlan *plan, const Position *position) {
+  Effects effects = effects_of(plan->body);
+  bool shares = false;
+  FOR_EACH(usage, plan->usages) {
+    Symbol *root = root_symbol(usage->term);
+    const Usage *whole = map_get(&plan->by_symbol, root);
+    if (usage->is_settled || usage->role != ROLE_COPIED || !is_live_after(position, root)) continue;
+    if (root->type.class > TYPE_LOGICAL && is_only_stored(plan, &effects, root)) {
+      usage->role = ROLE_NONE;
+      map_put(&plan->by_address, root, plan);
+      map_put(&plan->by_address, last_symbol(usage->term), plan);
+      shares = true;
+    } else if (!plan->scalars_are_firstprivate && is_plain_scalar(usage->term) && (!whole || whole == usage)) {
+      usage->role = ROLE_RESULT;
+    }
+  }
+  return shares;
+}
+
 typedef struct {
   const Symbol *index;
   int uses;
@@ -181,7 +221,7 @@ static bool leads_to_host(Symbol *component) {
   return has(component, ATTR(ALLOCATABLE) | ATTR(POINTER)) && !device_can_reach(symbol_space(component));
 }
 
-const char *check_captures(const KernelLoop *launch) {
+static const char *check_captures(const KernelLoop *launch) {
   Effects effects = launch->follows_pointers ? effects_of(launch->body) : (Effects){0};
   FOR_EACH(symbol, effects.outside)
     if (symbol_space(symbol) == SPACE_HOST && any_component(symbol->type, leads_to_host))
@@ -202,6 +242,22 @@ const char *check_captures(const KernelLoop *launch) {
   return NULL;
 }
 
+const char *check_plain_launch(const KernelLoop *launch) {
+  const char *problem = check_captures(launch);
+  if (problem || options.is_scratch_known(LAST(ir_module.kernels))) return problem;
+  return "an iteration needs an automatic array or a temporary whose size cannot be told beforehand; give it a fixed "
+         "size";
+}
+
+static bool may_lack_result(const LoopPlan *plan) {
+  FOR_EACH(usage, plan->usages) {
+    TermList path = usage->role == ROLE_RESULT || usage->role == ROLE_REDUCTION ? path_of(usage->term) : (TermList){0};
+    FOR_EACH(part, path)
+      if (part->symbol && has(part->symbol, ATTR(OPTIONAL) | ATTR(POINTER) | ATTR(ALLOCATABLE))) return true;
+  }
+  return false;
+}
+
 static bool offload_concurrent(const Position *position) {
   Stmt *loop = statement_at(position);
   LoopPlan *plan = NEW(LoopPlan, .statement = loop, .body = just(position), .maps_host_data = true);
@@ -212,12 +268,13 @@ static bool offload_concurrent(const Position *position) {
   scan_loop(plan);
   apply_locality(plan, loop);
   give_default_roles(plan);
+  bool shares_scalars = keep_live_scalars(plan, position);
   const char *problem = NULL;
-  Offload *offload = NEW_ARRAY(Offload, 1);
+  Offload *offload = NEW(Offload, .is_fleeting = shares_scalars);
   Step *step = NEW(Step, .statement = loop);
   Effects effects = effects_of(plan->body);
   bool is_unsized = find_reaches(survey_loop(&effects, loop, loop->exprs.items[0]->term), &step->reaches);
-  offload->needs_sizes = !uses_device_data && (is_unsized || step->reaches.count);
+  offload->may_decline = !uses_device_data && (is_unsized || step->reaches.count || may_lack_result(plan));
   if (is_unsized) step->reaches.count = 0;
   KernelLoop *launch = uses_device_data ? lower_plan(plan) : try_lowering(plan, &problem, check_captures);
   view_as_device_code(plan->body, false);

@@ -165,6 +165,7 @@ static LoopPlan *plan_promised_loop(const Region *region, const Position *positi
                                : NULL;
   if (*problem) return NULL;
   give_default_roles(plan);
+  keep_live_scalars(plan, position);
   int levels = 1;
   while (levels < plan->loops.count && can_join(plan, levels) && !shares_private_data(plan, levels)) levels++;
   plan->loops.count = plan->controls.count = levels;

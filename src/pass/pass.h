@@ -21,6 +21,7 @@ void pass_restrict(IrModule *module);
 
 // Gives each kernel an expression, in its parameters, for the scratch memory that one thread may need.
 void pass_scratch(IrModule *module);
+bool is_scratch_known(const IrKernel *kernel); // or else that expression holds a guess
 
 // Tidies each kernel's control flow, and finds the tests at its start.
 void pass_guard(IrModule *module);

@@ -11,6 +11,7 @@ typedef struct Activation {
   const struct Activation *caller;
 } Activation;
 
+static bool has_guessed;
 static int steps; // spent on the present request, since shared subexpressions could make a trace explode
 
 static IrExpr *trace(IrExpr *expr, const Activation *at, int depth);
@@ -82,6 +83,7 @@ static IrExpr *block_need(IrBlock block, const Activation *at, Map *needless) {
     if (statement->kind == IR_SCRATCH) {
       steps = 0;
       IrExpr *bytes = trace(statement->value, at, 0);
+      has_guessed |= !bytes;
       own = ir_add(own, bytes ? ir_add(bytes, ir_long(16)) : ir_long(UNTRACED_BYTES));
     }
     if (statement->value && statement->value->kind == IR_CALL)
@@ -90,6 +92,12 @@ static IrExpr *block_need(IrBlock block, const Activation *at, Map *needless) {
         larger(inner, larger(block_need(statement->body, at, needless), block_need(statement->other, at, needless)));
   }
   return ir_add(own, inner);
+}
+
+bool is_scratch_known(const IrKernel *kernel) {
+  has_guessed = false;
+  block_need(kernel->body->body, &(Activation){.function = kernel->body}, &(Map){0});
+  return !has_guessed;
 }
 
 void pass_scratch(IrModule *module) {

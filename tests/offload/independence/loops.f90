@@ -51,7 +51,7 @@ contains
   end subroutine
 
   subroutine statements(n, m, a, x, y)
-    integer :: n, m, a(n, m), x(2*n), y(n), i, j, s
+    integer :: n, m, a(n, m), x(2*n), y(n), square(m, m), i, j, s
     a(1, :) = a(n, :) ! offloaded
     x(1:n) = x(n + 1:2*n) ! offloaded
     x(1:2*n:2) = x(2:2*n:2) + 1 ! offloaded
@@ -66,10 +66,26 @@ contains
     where (y(2:) > 0) y(:n - 1) = 1 ! kept: y
     forall (i=1:n, j=1:m, i /= j) a(i, j) = a(i, j) + y(i) ! offloaded
     forall (i=1:m, j=1:m) a(i, j) = a(j, i) ! kept: a
+    square = a(:m, :)
+    call rearrange(square, a(m + 1:2*m, :), x(:m))
+    a(:m, :) = square
     s = 1
     s = s + sum(a, a > 0)/n + count(y == 0) ! offloaded
     if (maxval(abs(a)) > 3 .and. s > 0) s = s + product(merge(2, 1, y == 1 .and. x(:n) == 0)) ! offloaded
     if (all(y < 1000)) print *, s ! offloaded
+  end subroutine
+
+  subroutine rearrange(a, b, x)
+    integer :: a(:, :), b(:, :), x(:), j
+    b = cshift(a, -13, 2) + eoshift(cshift(a + 1, 1), 2, 7, dim=2) - eoshift(a, -1) ! offloaded
+    a = transpose(b) + spread(x, 1, size(x))*spread(x + 1, 2, size(x)) ! offloaded
+    a = cshift(a, 1) ! kept: a
+    do j = 1, size(a, 2) ! offloaded
+      a(:, j) = a(:, j) + b(:, j)
+    end do
+    do j = 1, size(a, 2) ! kept
+      b(:j, j) = b(j:1:-1, j)
+    end do
   end subroutine
 
   subroutine assumed_size(n, x, y, a, lda, pick)

@@ -11,7 +11,9 @@ grep -n '! offloaded' loops.f90 | while IFS=: read -r line text; do
   sed -n "$((line + 1))p" loops.f90 | grep -q pick || grep -qw "^loop.*loops.f90:$line" profile.txt ||
     die "not launched: $text"
 done
-grep -n '! kept' loops.f90 | while IFS=: read -r line text; do
+grep -q "loops.f90:$(grep -n '! kept$' loops.f90 | cut -d: -f1): not offloaded.*temporary" info.txt ||
+  die "a temporary of unknown size went to the device"
+grep -n '! kept:' loops.f90 | while IFS=: read -r line text; do
   grep -q "loops.f90:$line: not offloaded.*'${text##*kept: }" info.txt || die "not kept: $text"
 done
 echo PASS

@@ -119,7 +119,7 @@ class Case:
 
     def statement(self) -> list[str]:
         target = self.element(self.pick(*self.written))
-        line = self.pick("a", "p", "r%u", "own", "open")
+        line, start = self.pick("a", "p", "r%u", "own", "open"), self.subscript(0)
         plain = [
             [f"{target} = {self.small()}"],
             [f"{target} = {self.small()}"],
@@ -130,9 +130,9 @@ class Case:
             [f"call bump({target}, {self.small()})"],
             ["do l = 1, 3", f"work(l) = {self.small()} + l", "end do", f"{target} = abs(work(3) - work(1))"],
             [f"if ({self.value(0)} > 20) t = {self.small()}"],
-            [f"l = {self.subscript(0)}", f"{line}(l) = modulo({line}({self.pick('l', 'l', self.subscript(0))}) + 3, 97)"],
+            [f"l = {self.subscript(0)}", f"{line}(l) = modulo({line}({self.pick('l', 'l', start)}) + 3, 97)"],
             [f"associate (it => {target})", f"it = modulo(it + {self.value()}, 97)", "end associate"],
-            [f"flat(3 * ({self.subscript(0)}):3 * ({self.subscript(0)}) + {self.pick('2', '2', '3')}) = {self.small()}"],
+            [f"flat(3 * ({start}):3 * ({start}) + {self.pick('2', '2', '3')}) = {self.small()}"],
         ]
         hazards = [
             [f"call tally({self.small()})"],
@@ -167,6 +167,7 @@ class Case:
             *(f"s = sum({x})", f"top = maxval({x} - {y})", f"where ({x} > 20) {y} = 1"),
             *(f"s = mod(count({x} > {y}) + sum({y}, {x} > 9), 97)", f"if (any({x} == 7)) {y}(2) = minval({x})"),
             *(f"s = total({x}) - total({y}(1:))", f"if (total({x}) > 80) {y}(1) = total(w(:, 2))"),
+            *(f"{x} = cshift({y}, shift)", f"{x} = eoshift({y}, -n, 1)", "w = transpose(m)", "m = transpose(m)"),
             *(f"{x}(1:n) = {y}(n + 1:2 * n)", f"{x}(1:n) = {y}(n:2 * n - 1)", f"{x}(1:39:2) = {y}(2:40:2)"),
             f"where ({x} > 20)\n{y} = {x} / 2\nelsewhere ({y} < 9)\n{x} = {y} + 1\nelsewhere\n{x} = 3\nend where",
             *(f"where ({x}(-39:) > 9) {y}(:39) = 2", f"open(1:n) = {x}(1:n)", f"{x}(1:n) = open(2:n + 1)"),
@@ -175,7 +176,8 @@ class Case:
     def forall(self) -> str:
         self.indices = ["i", "j"][: self.random.randint(1, 2)]
         name = self.pick("m", "w") if len(self.indices) == 2 else self.pick("a", "p", "r%u", "open")
-        controls = [f"{index} = 1:n" for index in self.indices] + [f"{self.element('b')} > 5"][: self.random.randint(0, 1)]
+        controls = [f"{index} = 1:n" for index in self.indices]
+        controls += [f"{self.element('b')} > 5"][: self.random.randint(0, 1)]
         target = f"{name}({', '.join(self.indices)})"
         source = f"{name}({', '.join(self.subscript(position) for position in reversed(range(len(self.indices))))})"
         self.indices = []
