@@ -54,7 +54,7 @@ void mend_format(Term *given) {
   const char *computed = search.text ? with_values(search.text) : NULL;
   if (computed) {
     splice(given->source->span, "%s", computed);
-  } else if (given->type.class == TYPE_CHARACTER && is_malformed(search.text)) {
+  } else if (given->type.class == TYPE_CHARACTER && is_malformed(given->source->text)) {
     const char *copy = new_variable("character(:), allocatable", 0);
     before("%s = %s", copy, text_of(given));
     splice(given->source->span, "%s", copy);
