@@ -15,7 +15,13 @@ bool starts_with_word(const Stmt *directive, const char *word) {
 
 static void note_private(const Stmt *directive, Name clause, Span span) {
   Symbol *symbol = lookup(directive->scope, name_of(span_text(span)));
-  if (!symbol || symbol_space(symbol) == SPACE_HOST || has(symbol, ATTR(POINTER))) return;
+  if (!symbol || symbol_space(symbol) == SPACE_HOST) return;
+  if (is_device_space(symbol_space(symbol)) && is_one_of(clause, " if num_threads final priority schedule "))
+    error_at(span_location(span), "'%s' is in device memory, which OpenMP's '%s' cannot read", symbol->spelling,
+             clause);
+  if (equal(clause, "threadprivate") && is_static_data(symbol))
+    error_at(span_location(span), "'%s' is CUDA data, so it must be allocatable to be THREADPRIVATE", symbol->spelling);
+  if (has(symbol, ATTR(POINTER))) return;
   bool is_movable = has(symbol, ATTR(ALLOCATABLE)) || is_static_data(symbol);
   bool is_plain = equal(clause, "private");
   if (!is_plain && !is_one_of(clause, " firstprivate lastprivate copyprivate copyin reduction ")) return;
@@ -66,8 +72,9 @@ void send_private_data_home(Stmt *statement) {
 // Static data is bound before threads can race for it.
 void prepare_openmp(StmtList list, int position) {
   const Stmt *directive = list.items[position];
-  if (starts_with_word(directive, "declare") || starts_with_word(directive, "threadprivate")) return;
+  if (starts_with_word(directive, "declare")) return;
   note_clauses(directive);
+  if (starts_with_word(directive, "threadprivate")) return;
   if (starts_with_word(directive, "end") || starts_with_word(directive, "section")) return;
   begin_work(directive->scope, span_location(directive->span));
   bool opens_region = starts_with_word(directive, "parallel");
