@@ -226,7 +226,10 @@ void rewrite_allocate(Stmt *statement) {
   if (!concerns_device(statement)) return;
   work->replaces = true;
   Term *given = specifier_of(statement, "source") ? specifier_of(statement, "source") : specifier_of(statement, "mold");
-  if (given) prepare_for_runtime(given);
+  if (given && is_misplaced_section(given) && !is_device_object(given))
+    splice(given->source->span, "%s", held(format("(%s)", text_of(given))));
+  else if (given)
+    prepare_for_runtime(given);
   if (specifier_of(statement, "source")) build_apart(given);
   const char *model = !given ? NULL
                       : (is_designator(given) && !calls_procedure(given)) || given->kind == TERM_LITERAL

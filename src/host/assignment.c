@@ -158,7 +158,7 @@ static void copy(Term *left, Term *right, Term *source) {
   if (!source && calls_procedure(right)) settle(right);
   name_object(left);
   prepare_for_runtime(left);
-  prepare_for_runtime(source ? source : right);
+  if (!is_misplaced_section(right)) prepare_for_runtime(source ? source : right);
   const char *value = source ? text_of(source) : converted(text_of(right), right->type, left->type);
   if (is_misplaced_section(right)) value = format("(%s)", value);
   if (reallocates(left, right) && (right->rank || !left->rank)) {

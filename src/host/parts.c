@@ -9,8 +9,18 @@ static bool can_go_by_strides(const Term *term) {
          (type.class == TYPE_INTEGER || type.class == TYPE_REAL || type.class == TYPE_LOGICAL);
 }
 
-// After `p => a%x`, gfortran finds the start of `p(2:3)` as if the x were side by side.
+static bool is_part_of_polymorphic(const Term *term) {
+  for (; is_subobject(term); term = operand(term, 0))
+    if (term->kind == TERM_COMPONENT && operand(term, 0)->rank && operand(term, 0)->type.polymorphic &&
+        !has(last_symbol(operand(term, 0)), ATTR(ALLOCATABLE)))
+      return true;
+  return false;
+}
+
+// After `p => a%x`, gfortran finds the start of `p(2:3)` as if the x were side by side. And it spaces the x of
+// a polymorphic dummy by the declared type.
 bool is_misplaced_section(const Term *term) {
+  if (!host_options.for_flang && is_part_of_polymorphic(term)) return true;
   if (host_options.for_flang || term->kind != TERM_SUBSCRIPT || !term->rank || can_go_by_strides(term)) return false;
   const Term *array = operand(term, 0);
   return array->symbol->points_at_parts || (array->kind == TERM_SYMBOL && is_part_of_elements(array));
@@ -20,9 +30,8 @@ bool is_misplaced_section(const Term *term) {
 // `a(:)%x` alone.
 void prepare_for_runtime(const Term *term) {
   if (is_misplaced_section(term) && term_space(term) != SPACE_HOST)
-    error_at(term_location(term),
-             "'%s' stands for a %s component of an array, so it can have no section: name the array",
-             term_text(operand(term, 0)), type_name(term->type));
+    error_at(term_location(term), "gfortran would misplace '%s', which is a component of an array's elements: %s",
+             term_text(term), is_part_of_polymorphic(term) ? "use SELECT TYPE" : "name the array itself");
   for (; is_subobject(term); term = operand(term, 0)) {
     const Term *array = operand(term, 0);
     if (term->kind == TERM_SUBSCRIPT || !whole_symbol(array) || !array->symbol->rank) continue;
