@@ -154,6 +154,7 @@ static bool compile_rewritten(File *file, const char *object, ModuleSearch *sear
       generated_command(path, translation.host_fortran, directory, host_object, &file->source->options, search, true);
   // Not always, since it also makes READ accept malformed numbers.
   if (omits_widths && !search->for_flang) PUSH(command, "-fdec-format-defaults");
+  if (translation.overflows_on_purpose && !search->for_flang) PUSH(command, "-fno-range-check");
   // gfortran copies the descriptor of an unallocated variable, and warns of its own code.
   if (translation.needs_shim && !search->for_flang) PUSH(command, "-Wno-maybe-uninitialized");
   // It sees no device code, so it would warn of what only that code uses or sets, and it finds our renamed intrinsics

@@ -200,7 +200,6 @@ StringList host_compile_command(const char *path, const char *object, const Sour
     push_all(&command, split_words(format("%s -ffree-line-length-none", dialect)));
   add_user_flags(&command, generated ? suits_generated_code : any_flag);
   if (generated) push_all(&command, split_words(for_generated_code));
-  if (generated) PUSH(command, "-fno-range-check");        // only here, where a long literal has been given its kind
   if (generated && !options.warnings) PUSH(command, "-w"); // gfortran has no other way to be silent about the dialect
 
   int columns = generated ? 0 : source->fixed_line_length;

@@ -55,6 +55,7 @@ Translation translate(File *file, ModuleSearch *search, const TranslateOptions *
                                                     offloads, summary_marker, search->for_flang});
   translation.host_fortran = host.text;
   translation.needs_shim = host.needs_shim;
-  translation.is_changed = host.is_changed;
+  translation.is_changed = host.is_changed || host.overflows_on_purpose;
+  translation.overflows_on_purpose = host.overflows_on_purpose;
   return translation;
 }

@@ -24,7 +24,8 @@ typedef struct {
   bool imports;      // it calls procedures of other files, so its GPU code is compiled and linked at run time
   bool exports_to_c; // it has BIND(C) device procedures
   bool uses_wmma;
-  bool is_changed; // the host code differs from the source
+  bool overflows_on_purpose; // as in 2**31 - 1
+  bool is_changed;           // the host code differs from the source
   bool needs_shim; // the host code may free device, managed or pinned memory, so the link must take in the free() shim
 } Translation;
 

@@ -107,7 +107,7 @@ static bool is_just_past_huge(Term *term) {
 
 bool mend_term(Term *term) {
   if (is_just_past_huge(term)) {
-    splice(term->source->span, "%s", term_text(term)); // an edit, so that the file is compiled with no range check
+    overflows_on_purpose = true;
   } else if (is_bare_function(term)) {
     splice(term->source->span, "%s()", term_text(term));
   } else if (is_intrinsic(term, "int_ptr_kind")) {

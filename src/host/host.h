@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
   const char *text;
-  bool needs_shim, is_changed;
+  bool needs_shim, is_changed, overflows_on_purpose;
 } HostCode;
 
 HostCode host_rewrite(File *file, const HostOptions *options);

@@ -9,7 +9,7 @@
 #include "offload/offload.h"
 
 extern HostOptions host_options;
-extern bool needs_shim;
+extern bool needs_shim, overflows_on_purpose;
 
 // edit.c: changes to the source's statements.
 

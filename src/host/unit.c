@@ -4,7 +4,7 @@
 #include <strings.h>
 
 HostOptions host_options;
-bool needs_shim;
+bool needs_shim, overflows_on_purpose;
 
 static const Stmt *first_statement(const Unit *unit) {
   return unit->body.count ? unit->body.items[0] : unit->contains ? unit->contains : unit->end;
@@ -118,5 +118,5 @@ HostCode host_rewrite(File *file, const HostOptions *options) {
                format("integer, parameter, public :: %s = 1", options->summary_marker(unit->name)));
     import_runtime_names(unit->scope);
   }
-  return (HostCode){edited_source(), needs_shim, has_edits()};
+  return (HostCode){edited_source(), needs_shim, has_edits(), overflows_on_purpose};
 }

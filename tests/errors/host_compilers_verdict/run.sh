@@ -24,4 +24,7 @@ lacks refusal.txt 'cufc_'
 
 printf '%s\n' 'implicit none' 'real :: a(99)' 'do unknown = 1, 99' 'a(1) = 0' 'end do' 'end' >index.f90
 refused 'index.f90:3:' "$CUFC" --offload -c index.f90
+
+printf '%s\n' 'real, device :: a(4)' 'integer(1), parameter :: n = 300' 'a = n' 'end' >overflow.cuf
+refused 'overflow.cuf:2:' "$CUFC" -c overflow.cuf
 echo PASS
