@@ -11,6 +11,15 @@ static bool is_keeping(Scope *scope) {
   return unit_scope(scope)->unit && unit_scope(scope)->unit->keeps_data_on_device;
 }
 
+// Within a BLOCK, flang 19 takes a DO index from a module or a host procedure for a variable of its own.
+static const char *new_scalar(const char *type) {
+  Scope *unit = unit_scope(work->scope);
+  if (!host_options.for_flang) return new_variable(type, 0);
+  const char *name = new_name();
+  add_once(unit, SLOT_DECLARATIONS, format("%s :: %s", type, name));
+  return name;
+}
+
 static void add_guards(StringList *guards, const Term *term, bool is_followed);
 
 static bool guard_part(Term *term, void *guards) {
@@ -274,7 +283,7 @@ static const char *push_arguments(const KernelLoop *launch, StringList *results,
     }
     const char *text = text_of(pushed.term);
     if (results && is_local_number(pushed.term)) {
-      text = new_variable(type_text(pushed.term->type), 0);
+      text = new_scalar(type_text(pushed.term->type));
       before("%s = %s", text, text_of(pushed.term));
       if (pushed.is_outcome) PUSH(*results, format("%s = %s", text_of(pushed.term), text));
     }
@@ -365,8 +374,8 @@ static void set_last_indices(const Offload *offload) {
 // Returns the name of a variable that says whether it was launched.
 static const char *offer_launch(const Offload *offload, int how, const char *result) {
   const KernelLoop *launch = offload->steps.items[0]->launch;
-  const char *is_launched = new_variable("logical(1)", 0);
-  const char *cost = new_variable("real(4)", 0);
+  const char *is_launched = new_scalar("logical(1)");
+  const char *cost = new_scalar("real(4)");
   StringList conditions = offload->condition ? split_lines(offload->condition) : (StringList){0};
   before("%s = .false.", is_launched);
   FOR_EACH(condition, conditions) before("if (%s) then", condition);
@@ -391,7 +400,7 @@ static int how_to_launch(const Offload *offload) {
 static void compute_reduction(const Offload *offload) {
   Term *call = offload->reduction;
   int how = how_to_launch(offload);
-  const char *result = new_variable(type_text(call->type), 0);
+  const char *result = new_scalar(type_text(call->type));
   const char *is_launched = offer_launch(offload, how, result);
   before("if (.not. %s) then", is_launched);
   read_value(call);
@@ -401,10 +410,10 @@ static void compute_reduction(const Offload *offload) {
 
 // The host compiler may drop the call of a pure function, so the offer is withdrawn afterwards.
 static void compute_function(Term *call) {
-  const char *result = new_variable(type_text(call->type), 0);
+  const char *result = new_scalar(type_text(call->type));
   read_value(call);
   hand_over(call);
-  before("%s = %s\ncall @take_over(%s)", result, text_of(call), new_variable("logical(1)", 0));
+  before("%s = %s\ncall @take_over(%s)", result, text_of(call), new_scalar("logical(1)"));
   splice(call->source->span, "%s", result);
 }
 

@@ -70,9 +70,17 @@ static void note_access(Summary *summary, const Scope *scope, Access access) {
                                     scope->procedure->spelling, root->spelling));
 }
 
+static Map summaries;
+
+static bool is_being_summarized(Symbol *procedure) {
+  const Symbol *definition =
+      procedure->is_dummy || has(procedure, ATTR(POINTER)) ? NULL : procedure_definition(procedure);
+  const Summary *summary = definition ? map_get(&summaries, definition) : NULL;
+  return summary && summary->is_open;
+}
+
 // NULL if we do not have its body.
 static const Summary *summarize(Symbol *procedure) {
-  static Map summaries;
   Symbol *definition = procedure->is_dummy || has(procedure, ATTR(POINTER)) ? NULL : procedure_definition(procedure);
   if (!definition || !has_body(definition)) return NULL;
   Summary *summary = map_get(&summaries, definition);
@@ -125,6 +133,8 @@ static void add_call(Effects *effects, Term *call) {
     add_use(effects, actual, may_write(summary, dummy), !dummy || (complete(dummy)->rank && actual && !actual->rank));
   }
   if (!summary) {
+    if (is_being_summarized(procedure))
+      block(effects, format("'%s' is recursive, and a GPU has little stack", procedure->spelling));
     block(effects, format("cufc cannot see all that '%s' does: put it in a module that is compiled with this option",
                           procedure->spelling));
     effects->is_opaque |= !interface || !interface->is_library || equal(procedure->name, "c_f_pointer");

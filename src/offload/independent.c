@@ -110,6 +110,10 @@ static const char *check_control(const Effects *body, const Scope *scope, Term *
         (operand(control, i) && operand(control, i)->type.class != TYPE_INTEGER))
       return "its index and limits are not all integers";
   if (has_associate_name(scope, control->symbol)) return "its index also has an associate name";
+  FOR_EACH(access, body->accesses)
+    if (has(control->symbol, ATTR(TARGET)) && !last_symbol(access.term)->rank && may_alias(access.term) &&
+        same_type(access.term->type, control->symbol->type))
+      return format("'%s' may point at its index", term_text(access.term));
   Effects limits = {0};
   for (int i = 0; i < 3; i++) add_term_effects(&limits, operand(control, i));
   FOR_EACH(access, limits.accesses)

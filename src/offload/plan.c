@@ -242,8 +242,22 @@ static const char *check_captures(const KernelLoop *launch) {
   return NULL;
 }
 
+// The launch tests for overlap, but cannot see what lies behind a component, even in managed memory.
+static const char *find_hidden_data(const KernelLoop *launch) {
+  Effects effects = launch->follows_pointers ? effects_of(launch->body) : (Effects){0};
+  FOR_EACH(pushed, launch->pushes)
+    if (launch->follows_pointers && is_designator(pushed.term)) PUSH(effects.outside, last_symbol(pushed.term));
+  FOR_EACH(symbol, effects.outside)
+    if (has_dynamic_component(symbol->type))
+      return format("the allocatable or pointer components of '%s' may overlap other data; if they cannot, say so with "
+                    "DO CONCURRENT",
+                    symbol->spelling);
+  return NULL;
+}
+
 const char *check_plain_launch(const KernelLoop *launch) {
   const char *problem = check_captures(launch);
+  if (!problem) problem = find_hidden_data(launch);
   if (problem || options.is_scratch_known(LAST(ir_module.kernels))) return problem;
   return "an iteration needs an automatic array or a temporary whose size cannot be told beforehand; give it a fixed "
          "size";

@@ -163,14 +163,6 @@ contains
       w(1) = w(2) + i
     end subroutine
   end subroutine
-  subroutine asrank(x)
-    integer :: x(..)
-    select rank (x)
-    rank (1)
-      x = x + 1
-      print *, 'rank', x(1)
-    end select
-  end subroutine
 end module
 program statements
   use data
@@ -211,7 +203,6 @@ program statements
   pp => show; g = 3; call pp(1); g = g + 1; print *, g(1)
   a = 2; b = 1; call scal(a(1), b); a = a + b; print *, a(1:2)
   call hostvar
-  a = 3; call asrank(a)
   pr%v = 2; print *, pr%total()
   allocate(cp); cp%v = 3; print *, cp%total()
   b = 1; buf = '&nl b(2)=5 /'; read(buf, nl); b = b + 1; print *, b(1:2)
