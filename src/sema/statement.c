@@ -237,7 +237,13 @@ static void resolve_statement(Scope *scope, Stmt *statement) {
     }
   }
   if (statement->kind == STMT_ACC_DECLARATION) resolve_clauses(scope, statement);
-  if (!is_executable(statement)) return;
+  if (!is_executable(statement)) {
+    FOR_EACH(member, statement->body)
+      if (is_executable(member))
+        error_at(span_location(member->span), "an executable statement cannot stand within the definition at line %d",
+                 span_location(statement->span).line);
+    return;
+  }
   if (statement->directive) resolve_clauses(scope, statement->directive);
   unit_scope(scope)->has_jumps |= may_jump(statement);
   switch (statement->kind) {
