@@ -113,6 +113,11 @@ void cufc_acc_data_object_(const Object *object, const long long *action, const 
   acc_data(view_from_object(&view, object, site), *action, name, site);
 }
 
+void cufc_acc_attach_object_(char *const *parent, const long long *bytes, const Object *target, const bool *attaches,
+                             const char *site) {
+  acc_attach(*parent, *bytes, view_from_object(&(View){0}, target, site), *attaches, site);
+}
+
 void cufc_host_reads_object_(const Object *object, const char *site) {
   release_view(view_from_object(&(View){0}, object, site), KEEP_COPY, site);
 }

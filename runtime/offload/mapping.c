@@ -102,23 +102,36 @@ void mapping_remove(Mapping *mapping) {
   free(mapping);
 }
 
+void store_attached(const Mapping *parent, const Attachment *link, const char *site) {
+  char *value[LARGEST_COMPONENT / sizeof(char *)];
+  memcpy(value, link->component, link->bytes);
+  // Only a section of the target may be present, so its copy can start further on.
+  const Mapping *child = needs_mapping(&(View){.base = value[0]}) ? mapping_over(value[0], LAST_ADDRESS) : NULL;
+  if (child && link->count) value[0] = device_address(child, value[0]);
+  check(transfer_bytes(device_address(parent, link->component), value, link->bytes, this_thread.default_stream), site,
+        "attaching a component");
+}
+
 void mapping_copy(Mapping *mapping, const View *view, bool to_device, const char *site) {
   View host, device;
+  char *start, *end;
   if (view)
     host = *view;
   else
     view_of_run(&host, mapping->start, 1, mapping->end - mapping->start);
   device = host;
   device.base = device_address(mapping, host.base);
+  host_range(&host, &start, &end);
+  // Each side keeps its own addresses in attached components, which the host may have pointed elsewhere since.
+  for (Attachment *link = mapping->attachments; link && !to_device; link = link->next)
+    if (link->component >= start && link->component < end) memcpy(link->kept, link->component, link->bytes);
   assign(to_device ? &device : &host, to_device ? &host : &device, 0, site);
-  // Each side keeps its own addresses in attached components.
   for (const Attachment *link = mapping->attachments; link; link = link->next) {
+    if (link->component < start || link->component >= end) continue;
     if (to_device)
-      check(transfer_bytes(device_address(mapping, link->word), &link->device_target, sizeof(void *),
-                           this_thread.default_stream),
-            site, "the copy");
+      store_attached(mapping, link, site);
     else
-      memcpy(link->word, &link->host_target, sizeof(void *));
+      memcpy(link->component, link->kept, link->bytes);
   }
 }
 

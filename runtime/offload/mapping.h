@@ -6,9 +6,13 @@
 
 #define LAST_ADDRESS ((char *)UINTPTR_MAX)
 
+enum { LARGEST_COMPONENT = 40 + 24 * CUFC_MAX_RANK };
+
+// A pointer or allocatable component, which has another value on the device.
 typedef struct Attachment {
-  char *word; // in the host's object
-  char *host_target, *device_target;
+  char *component; // in the host's object; it starts with its target's address
+  size_t bytes;
+  char kept[LARGEST_COMPONENT]; // the host's value, while the object is copied back
   int count;
   struct Attachment *next;
 } Attachment;
@@ -45,6 +49,8 @@ Mapping *mapping_of_device(const char *address);
 Mapping *mapping_create(char *start, char *end, char *device, const char *name, const char *site);
 void mapping_remove(Mapping *mapping);
 void mapping_copy(Mapping *mapping, const View *view, bool to_device, const char *site); // a null view: all of it
+// Gives the copy of a component the host's bounds, and the address that its target has on the device.
+void store_attached(const Mapping *parent, const Attachment *link, const char *site);
 static inline char *device_address(const Mapping *mapping, const char *host) {
   return mapping->device + (host - mapping->start);
 }

@@ -124,38 +124,48 @@ void cufc_acc_close(const char *site) {
   unlock_mappings();
 }
 
-static void store_on_device(const Mapping *parent, const char *word, char *const *target, const char *site) {
-  check(transfer_bytes(device_address(parent, word), target, sizeof *target, this_thread.default_stream), site,
-        "attaching a component");
+// The size of an array's descriptor. A word that does not start one is just an address, as of a scalar.
+static size_t component_bytes(const char *word, size_t room, const View *target) {
+  enum { PER_DIMENSION = 24 };
+  static const struct {
+    size_t element_at, rank_at, dimensions_at;
+  } layouts[] = {{16, 28, 40}, {8, 20, 24}}; // gfortran's and flang's
+  for (size_t i = 0; i < sizeof layouts / sizeof *layouts && target->rank; i++) {
+    size_t bytes = layouts[i].dimensions_at + (size_t)target->rank * PER_DIMENSION;
+    if (bytes <= room && word[layouts[i].rank_at] == target->rank &&
+        !memcmp(word + layouts[i].element_at, &target->element, sizeof target->element))
+      return bytes;
+  }
+  return sizeof(char *);
 }
 
-// The component is the word of the object that holds the target's address.
-static void acc_attach(char *object, long long bytes, char *target, bool attaches, const char *site) {
+// The component starts at the word of the object that holds the target's address.
+void acc_attach(char *object, long long bytes, const View *target, bool attaches, const char *site) {
   lock_mappings();
-  Mapping *parent = target ? mapping_over(object, object + bytes) : NULL;
-  const Mapping *child = parent ? mapping_over(target, LAST_ADDRESS) : NULL;
-  for (char *word = object; parent && word + sizeof target <= object + bytes; word += sizeof target) {
-    if (word < parent->start || word >= parent->end || memcmp(word, &target, sizeof target) != 0) continue;
-    Attachment **link = &parent->attachments;
-    while (*link && (*link)->word != word) link = &(*link)->next;
-    if (attaches && child) {
-      if (!*link) *link = must_allocate(sizeof **link);
-      int count = (*link)->host_target == target ? (*link)->count + 1 : 1;
-      **link = (Attachment){word, target, device_address(child, target), count, (*link)->next};
-      store_on_device(parent, word, &(*link)->device_target, site);
-    } else if (!attaches && *link && !--(*link)->count) {
-      Attachment *gone = *link;
-      store_on_device(parent, word, &target, site);
-      *link = gone->next;
-      free(gone);
-    }
+  Mapping *parent = target->base ? mapping_over(object, object + bytes) : NULL;
+  char *end = parent && parent->end < object + bytes ? parent->end : object + bytes;
+  for (char *word = object; parent && word + sizeof(void *) <= end; word += sizeof(void *)) {
+    if (word < parent->start || memcmp(word, &target->base, sizeof(void *)) != 0) continue;
+    Attachment **at = &parent->attachments;
+    while (*at && (*at)->component != word) at = &(*at)->next;
+    if (attaches && !*at) *at = must_allocate(sizeof **at);
+    Attachment *link = *at;
+    if (!link) continue;
+    link->component = word;
+    link->bytes = (size_t)larger((long long)link->bytes, (long long)component_bytes(word, end - word, target));
+    link->count += attaches ? 1 : -1;
+    if (attaches || !link->count) store_attached(parent, link, site);
+    if (link->count) continue;
+    *at = link->next;
+    free(link);
   }
   unlock_mappings();
 }
 
 void cufc_acc_attach(char *object, long long bytes, const Descriptor *target, bool attaches, const char *site) {
-  if (target && target->base && backend && !is_on_device(locate(target->base).space))
-    acc_attach(object, bytes, target->base, attaches, site);
+  View view;
+  view_from_descriptor(&view, target);
+  acc_attach(object, bytes, &view, attaches, site);
 }
 
 void cufc_acc_locate(Packed *packed, const Descriptor *variable, bool wanted, bool if_present, const char *name,

@@ -327,33 +327,44 @@ static void tell_reaches(const Step *step) {
   }
 }
 
-// The region's text may be needed again as it was, for the host.
-static const char *prepare_step(const Step *step) {
+// Has the text read the device's values. Returns it as it was, since the host may need the region too.
+static StringList use_device_values(TermList scalars) {
   StringList originals = {0};
-  FOR_EACH(limit, step->device_limits) PUSH(originals, text_of(limit));
-  FOR_EACH(limit, step->device_limits)
-    splice(limit->source->span, "@int(@device_value(%s), %d)", text_of(limit), limit->type.kind);
-  tell_reaches(step);
-  const char *arguments = prepare_launch(step->launch);
-  FOR_EACH(limit, step->device_limits) splice(limit->source->span, "%s", originals.items[limit_index]);
-  return arguments;
+  FOR_EACH(scalar, scalars) PUSH(originals, text_of(scalar));
+  FOR_EACH(scalar, scalars) {
+    const char *text = text_of(scalar);
+    if (scalar->type.class == TYPE_INTEGER)
+      splice(scalar->source->span, "@int(@device_value(%s), %d)", text, scalar->type.kind);
+    else
+      splice(scalar->source->span, "@transfer(@device_value(%s), %s)", text, text);
+  }
+  return originals;
+}
+
+static void open_step(const Step *step, int how) {
+  const Stmt *statement = step->statement;
+  if (step->launch) {
+    tell_reaches(step);
+    before("call @launch_mapped(%s, %d_8, %s)", prepare_launch(step->launch), how, call_site());
+    return;
+  }
+  const Expr *condition = statement->kind == STMT_DO ? statement->right : statement->left;
+  if (statement->kind == STMT_DO && statement->left) before("do %s", rendered(statement->left->span));
+  if (statement->kind == STMT_DO && !statement->left)
+    before("do while (%s)", condition ? rendered(condition->span) : ".true.");
+  if (statement->kind != STMT_DO)
+    before(condition ? "%sif (%s) then" : "%s", statement->kind == STMT_IF ? "" : "else ",
+           condition ? rendered(condition->span) : "");
 }
 
 void add_steps(StepList steps, int how) {
   FOR_EACH(step, steps) {
     const Stmt *statement = step->statement;
     work->loc = span_location(statement->span);
-    if (step->launch) {
-      before("call @launch_mapped(%s, %d_8, %s)", prepare_step(step), how, call_site());
-      continue;
-    }
-    const Expr *condition = statement->kind == STMT_DO ? statement->right : statement->left;
-    if (statement->kind == STMT_DO && statement->left) before("do %s", rendered(statement->left->span));
-    if (statement->kind == STMT_DO && !statement->left)
-      before("do while (%s)", condition ? rendered(condition->span) : ".true.");
-    if (statement->kind != STMT_DO)
-      before(condition ? "%sif (%s) then" : "%s", statement->kind == STMT_IF ? "" : "else ",
-             condition ? rendered(condition->span) : "");
+    StringList originals = use_device_values(step->device_values);
+    open_step(step, how);
+    FOR_EACH(scalar, step->device_values) splice(scalar->source->span, "%s", originals.items[scalar_index]);
+    if (step->launch) continue;
     add_steps(step->body, how);
     if (statement->kind != STMT_BRANCH) before(statement->kind == STMT_DO ? "end do" : "end if");
   }

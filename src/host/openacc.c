@@ -33,9 +33,39 @@ static void attach(const Term *variable, bool attaches) {
   while (variable->kind == TERM_SUBSCRIPT) variable = operand(variable, 0);
   const Term *parent = variable->kind == TERM_COMPONENT ? operand(variable, 0) : NULL;
   if (parent && !parent->rank && has(variable->symbol, ATTR(ALLOCATABLE) | ATTR(POINTER)) &&
-      !has_procedures(variable->type))
-    before("call @acc_attach(@loc(%s), @storage_size(%s, 8) / 8, %s, .%s._1, %s)", text_of(parent), text_of(parent),
-           text_of(variable), attaches ? "true" : "false", call_site());
+      !variable->type.polymorphic)
+    before("call @acc_attach%s(@loc(%s), @storage_size(%s, 8) / 8, %s, .%s._1, %s)", runtime_twin(variable->type),
+           text_of(parent), text_of(parent), text_of(variable), attaches ? "true" : "false", call_site());
+}
+
+static void make_present(Term *variable) {
+  if (variable && is_variable(variable) && root_symbol(variable)->is_always_present)
+    act_on(root_term(variable), CUFC_PERMANENT | IN);
+}
+
+static bool make_arguments_present(Term *call, void *unused) {
+  (void)unused;
+  const Scope *interface = call->kind == TERM_CALL ? procedure_interface(call->symbol) : NULL;
+  for (int i = 0; call->kind == TERM_CALL && i < call->operands.count; i++) {
+    Symbol *dummy = interface ? interface->dummies.items[i] : NULL;
+    // The callee could free an allocatable, and leave its copy behind.
+    if (!dummy || ((complete(dummy)->rank || dummy->type.derived) && !has(dummy, ATTR(ALLOCATABLE))))
+      make_present(operand(call, i));
+  }
+  return true;
+}
+
+// Declared data gets its copy when it is first named for the device, which must be before it goes by another name.
+void lend_declared_data(const Stmt *statement) {
+  bool renames = statement->kind == STMT_POINTER_ASSIGN || statement->kind == STMT_ASSOCIATE;
+  if (statement->scope->is_device || is_openacc_routine(unit_scope(statement->scope)->unit) ||
+      !(renames || statement->kind == STMT_CALL || statement->kind == STMT_ASSIGN || statement->kind == STMT_IF))
+    return;
+  TermList terms = statement_terms(statement);
+  FOR_EACH(term, terms) {
+    if (renames && (statement->kind == STMT_ASSOCIATE || term == statement->right->term)) make_present(term);
+    walk_term(term, make_arguments_present, NULL);
+  }
 }
 
 static void apply_data_clause(const Stmt *directive, Clause clause) {
@@ -52,7 +82,7 @@ static void apply_data_clause(const Stmt *directive, Clause clause) {
     if ((!action && !detaches && !equal(clause.name, "attach")) || !is_variable(item->term)) continue;
     if (directive->kind == STMT_ACC_DECLARATION && root_symbol(item->term)->is_always_present) continue;
     name_object(item->term);
-    if (root_symbol(item->term)->is_always_present) act_on(root_term(item->term), CUFC_PERMANENT | IN);
+    make_present(item->term);
     if (detaches) attach(item->term, false);
     if (action) act_on(item->term, action);
     if (!detaches && !(action & CUFC_UPDATE)) attach(item->term, true);

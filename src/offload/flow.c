@@ -109,13 +109,16 @@ static TermList results_of(const Stmt *statement) {
 
 typedef struct {
   const Symbol *variable;
-  bool is_index;
+  bool is_index, is_used_outside; // the implied DOs that set it
 } IndexSearch;
 
 static bool find_implied_do(Term *term, void *context) {
   IndexSearch *search = context;
-  search->is_index |= term->kind == TERM_IMPLIED_DO && term->symbol == search->variable && term->operands.count > 3;
-  return true;
+  search->is_used_outside |= term->kind == TERM_SYMBOL && term->symbol == search->variable;
+  if (term->kind != TERM_IMPLIED_DO || term->symbol != search->variable || term->operands.count <= 3) return true;
+  search->is_index = true;
+  for (int i = 0; i < 3; i++) walk_term(operand(term, i), find_implied_do, search);
+  return false;
 }
 
 static void follow_own(Flow *flow, const Stmt *statement) {
@@ -125,12 +128,12 @@ static void follow_own(Flow *flow, const Stmt *statement) {
     map_put(&cache, statement, effects = NEW_ARRAY(Effects, 1));
     add_own_effects(effects, statement);
   }
-  IndexSearch search = {flow->variable, false};
-  FOR_EACH(item, statement->exprs)
-    if (statement->kind == STMT_IO) walk_term(item->term, find_implied_do, &search);
+  IndexSearch search = {.variable = flow->variable};
+  TermList items = statement->kind == STMT_IO ? statement_terms(statement) : (TermList){0};
+  FOR_EACH(item, items) walk_term(item, find_implied_do, &search);
   TermList results = results_of(statement);
   FOR_EACH(access, effects->accesses) {
-    bool is_read = root_symbol(access.term) == flow->variable && !search.is_index;
+    bool is_read = root_symbol(access.term) == flow->variable && (!search.is_index || search.is_used_outside);
     FOR_EACH(result, results) is_read &= result != access.term;
     if (is_read) note_read(flow, access.is_whole ? &(Term){.kind = TERM_SYMBOL} : access.term);
   }
@@ -157,9 +160,8 @@ static bool note_targets(Stmt *statement, void *targets) {
   return true;
 }
 
-bool is_jump_target(const Stmt *statement) {
+static bool is_wanted_label(const Stmt *statement, int label) {
   static Map by_unit;
-  int label = statement->span.statement->label;
   const Scope *scope = label && statement->scope ? unit_scope(statement->scope) : NULL;
   if (!scope || !scope->has_jumps) return false;
   Map *targets = map_get(&by_unit, scope);
@@ -168,6 +170,14 @@ bool is_jump_target(const Stmt *statement) {
     walk_statements(scope->unit->body, note_targets, targets);
   }
   return map_get(targets, name_of("any")) || map_get(targets, name_of(format("%d", label)));
+}
+
+bool is_jump_target(const Stmt *statement) { return is_wanted_label(statement, statement->span.statement->label); }
+
+// A jump to the end of a loop only starts its next iteration.
+bool ends_at_jump_target(const Stmt *construct) {
+  return construct->end && construct->kind != STMT_DO &&
+         is_wanted_label(construct, construct->end->span.statement->label);
 }
 
 static void follow(Flow *flow, StmtList list, int first);
@@ -240,6 +250,7 @@ static void follow(Flow *flow, StmtList list, int first) {
     }
     // An EXIT may leave a named construct early.
     if (statement->construct_name && statement->kind != STMT_DO) flow->set = before;
+    if (ends_at_jump_target(statement)) flow->set = (Parts){0};
   }
 }
 

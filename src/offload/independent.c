@@ -156,6 +156,11 @@ static void find_elementwise_arrays(LoopPlan *plan, const Effects *effects) {
         (!plan->array_statement && access.term->rank && whole_symbol(access.term)) ||
         !has_steady_subscripts(plan, effects, access.term))
       map_put(&plan->subscripts, last_symbol(access.term), NULL);
+  FOR_EACH(access, effects->accesses) {
+    TermList path = path_of(access.term);
+    FOR_EACH(part, path)
+      if (part->symbol && part->symbol != last_symbol(access.term)) map_put(&plan->subscripts, part->symbol, NULL);
+  }
   FOR_EACH(symbol, effects->outside) map_put(&plan->subscripts, symbol, NULL);
 }
 

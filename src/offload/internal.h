@@ -40,6 +40,7 @@ bool jumps_out(const Stmt *loop);                                // a CYCLE of t
 
 // flow.c
 bool is_jump_target(const Stmt *statement);
+bool ends_at_jump_target(const Stmt *construct);
 bool reads_before_setting(StmtList statements, Symbol *variable);
 bool is_read_from(const Position *position, int first, Symbol *variable); // before it is set
 bool is_live_after(const Position *position, Symbol *variable);

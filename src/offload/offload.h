@@ -29,7 +29,7 @@ struct Step {
   Stmt *statement; // the first that it stands for; of an IF, each branch is a step of its own
   StepList body;
   ReachList reaches;
-  TermList device_limits; // integers in the limits of its loops whose device copies are the ones to use
+  TermList device_values; // scalars in its limits or condition whose device copies are the ones to use
 };
 
 typedef struct Offload {

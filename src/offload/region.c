@@ -262,7 +262,7 @@ static void add_launch(StepList *steps, LoopPlan *plan) {
     bool is_own =
         term->kind == TERM_SYMBOL && plan->scalars_are_firstprivate && !map_get(&plan->by_address, term->symbol);
     if (!is_own && !term->rank && term->type.class == TYPE_INTEGER && !is_device_space(term_space(term)))
-      PUSH(step->device_limits, term);
+      PUSH(step->device_values, term);
   }
   // An assumed-size array that no clause mentions is copied as far as the loop goes.
   Effects effects = effects_of(plan->body);
@@ -301,6 +301,19 @@ static bool report_serial_loop(Stmt *statement, void *unused) {
   return true;
 }
 
+// In KERNELS a scalar that is present means its copy, though no clause in sight need say so.
+static Step *steering_step(const Region *region, Stmt *statement, StepList body) {
+  Step *step = NEW(Step, .statement = statement, .body = body);
+  Effects effects = {0};
+  if (region->is_kernels) add_own_effects(&effects, statement);
+  FOR_EACH(access, effects.accesses) {
+    Type type = access.term->type;
+    if (!access.writes && type.class <= TYPE_LOGICAL && type.class != TYPE_COMPLEX && type.kind <= 8)
+      PUSH(step->device_values, access.term);
+  }
+  return step;
+}
+
 static StepList plan_steps(const Region *region, StmtList list, const Position *outer, const Stmt *owner) {
   StepList steps = {0};
   StmtList run = {0};
@@ -327,9 +340,9 @@ static StepList plan_steps(const Region *region, StmtList list, const Position *
       add_launch(&steps, plan);
       continue;
     }
-    PUSH(steps, NEW(Step, .statement = statement, .body = plan_steps(region, statement->body, &here, statement)));
+    PUSH(steps, steering_step(region, statement, plan_steps(region, statement->body, &here, statement)));
     FOR_EACH(branch, statement->branches)
-      PUSH(LAST(steps)->body, NEW(Step, .statement = branch, .body = plan_steps(region, branch->body, &here, branch)));
+      PUSH(LAST(steps)->body, steering_step(region, branch, plan_steps(region, branch->body, &here, branch)));
   }
   add_serial(region, &steps, run);
   return steps;

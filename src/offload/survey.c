@@ -166,7 +166,7 @@ static void survey_construct(Point point, Stmt *construct) {
 static void survey_list(Point point, StmtList list) {
   FOR_EACH(statement, list) {
     if (!is_executable(statement)) continue;
-    if (is_jump_target(statement))
+    if (is_jump_target(statement) || ends_at_jump_target(statement))
       for (const Binding *binding = point.bindings; binding; binding = binding->earlier)
         if (binding->value && !binding->is_index) bind(&point, binding->variable, NULL, false);
     const Term *target = statement->kind == STMT_ASSIGN && !statement->call ? statement->left->term : NULL;
