@@ -296,8 +296,15 @@ static const char *push_arguments(const KernelLoop *launch, StringList *results,
 
 const char *prepare_launch(const KernelLoop *launch) { return push_arguments(launch, NULL, NULL); }
 
-static void ask_for_limits(const KernelLoop *launch) {
+static bool note_subscripts(Term *term, void *effects) {
+  if (is_designator(term)) add_subscripts(effects, term);
+  return !is_designator(term);
+}
+
+static void ask_for_limits(const Offload *offload) {
+  const KernelLoop *launch = offload->steps.items[0]->launch;
   Effects effects = {0};
+  walk_term(offload->other_shape, note_subscripts, &effects);
   FOR_EACH(control, launch->controls)
     for (int i = 0; i < 3; i++) add_term_effects(&effects, operand(control, i));
   if (launch->shape) add_subscripts(&effects, launch->shape);
@@ -390,6 +397,7 @@ static const char *offer_launch(const Offload *offload, int how, const char *res
   StringList conditions = offload->condition ? split_lines(offload->condition) : (StringList){0};
   before("%s = .false.", is_launched);
   FOR_EACH(condition, conditions) before("if (%s) then", condition);
+  FOR_EACH(test, offload->entry_tests) before("if (%s) then", test);
   before("%s = %s\nif (@may_offload(%s)) then", cost, offload->work ? offload->work : "@huge(1.0_4)", cost);
   tell_reaches(offload->steps.items[0]);
   StringList results = {0};
@@ -397,13 +405,13 @@ static const char *offer_launch(const Offload *offload, int how, const char *res
          call_site());
   FOR_EACH(line, results) before("%s", line);
   take_back_descriptors(launch);
-  before("end if");
+  for (int i = 0; i <= offload->entry_tests.count; i++) before("end if");
   for (int i = 0; i < conditions.count; i++) before("else\ncall @host_uses_all(%s)\nend if", call_site());
   return is_launched;
 }
 
 static int how_to_launch(const Offload *offload) {
-  ask_for_limits(offload->steps.items[0]->launch);
+  ask_for_limits(offload);
   return is_keeping(work->scope) && !offload->is_fleeting ? 0 : CUFC_HAND_BACK;
 }
 
@@ -413,6 +421,13 @@ static void compute_reduction(const Offload *offload) {
   int how = how_to_launch(offload);
   const char *result = new_scalar(type_text(call->type));
   const char *is_launched = offer_launch(offload, how, result);
+  // A launch gives what is due for no elements also if all are NaN or infinite, so the host must tell which it is.
+  if (call->type.class == TYPE_REAL && (is_intrinsic(call, "maxval") || is_intrinsic(call, "minval"))) {
+    before("if (%s) then\nif (%s%s >= @huge(%s)) then\n%s = .false.", is_launched,
+           is_intrinsic(call, "maxval") ? "-" : "", result, result, is_launched);
+    if (is_keeping(work->scope)) ask_for_term(call);
+    before("end if\nend if");
+  }
   before("if (.not. %s) then", is_launched);
   read_value(call);
   before("%s = %s\nend if", result, text_of(call));

@@ -347,7 +347,7 @@ static void reduce_element(const LoopPlan *plan, IrExpr **at) {
   Type type = call->type;
   bool takes_mask = operand(call, 0)->type.class != TYPE_LOGICAL && !is_intrinsic(call, "dot_product");
   Term *mask = takes_mask ? intrinsic_argument(call, "mask") : is_intrinsic(call, "count") ? operand(call, 0) : NULL;
-  ir_open_if(mask ? truth(element(evaluate(mask), at)) : ir_int(1));
+  ir_open_if(holds_or(mask ? element(evaluate(mask), at) : NULL, true));
   IrExpr *item = load_as(is_intrinsic(call, "count") ? value_operand(type_of(TYPE_INTEGER, 4), ir_int(1))
                                                      : element(evaluate(operand(call, 0)), at),
                          type);

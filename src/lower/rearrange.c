@@ -10,11 +10,18 @@ static int constant_dimension(const Term *call) {
                                                                                                   : -1;
 }
 
+static bool may_be_absent(const Term *actual) {
+  const Symbol *whole = whole_symbol(actual);
+  return whole && has(whole, ATTR(OPTIONAL) | ATTR(POINTER) | ATTR(ALLOCATABLE));
+}
+
 bool can_pick_elements(const Term *call) {
   if (call->kind != TERM_INTRINSIC || !is_one_of(call->intrinsic->name, " cshift eoshift transpose spread "))
     return false;
   for (int i = 1; i < call->operands.count; i++)
     if (operand(call, i) && operand(call, i)->rank) return false;
+  const Term *boundary = is_intrinsic(call, "eoshift") ? operand(call, 2) : NULL;
+  if (boundary && may_be_absent(boundary)) return false;
   return constant_dimension(call) >= 0 && call->type.class <= TYPE_LOGICAL;
 }
 

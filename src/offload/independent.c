@@ -63,6 +63,8 @@ static const char *check_write(LoopPlan *plan, const Position *position, int lev
     return *problem
                ? problem
                : format("'%s' carries a value from one iteration to the next, and is not a reduction", root->spelling);
+  if (term->kind == TERM_PART && !root->rank && is_live_after(position, root))
+    return format("every iteration sets a part of '%s', which may be used afterwards", root->spelling);
   if (is_private) return NULL;
   bool is_live = is_live_after(position, root);
   if (is_live && *problem && !is_read_in(body, root)) return problem;
@@ -218,11 +220,14 @@ static bool find_array(Term *term, void *found) {
   return term->kind == TERM_SUBSCRIPT ? false : !(term->kind == TERM_INTRINSIC && term->intrinsic->flags & INQUIRY);
 }
 
+// An elemental procedure may be given such an array while it is absent, and so has no shape.
+static bool is_optional(const Term *array) { return array->kind == TERM_SYMBOL && has(array->symbol, ATTR(OPTIONAL)); }
+
 // Whether each element of the value needs only one element of each array in it. Notes an array of its shape.
 static bool is_elemental(Term *term, Term **array) {
   if (!term) return true;
   if (is_designator(term)) {
-    if (term->rank && is_variable(term) && !*array) *array = term;
+    if (term->rank && is_variable(term) && (!*array || (is_optional(*array) && !is_optional(term)))) *array = term;
     bool has_array_in_subscript = false;
     TermList path = path_of(term);
     FOR_EACH(part, path)

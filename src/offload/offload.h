@@ -41,6 +41,8 @@ typedef struct Offload {
   // Of a plain statement, which stays as the alternative.
   const char *work;       // a Fortran expression for its cost on the host, in operations
   const char *condition;  // that must hold for the launch to do what it does; may be NULL
+  Term *other_shape;      // an array whose shape that looks at; may be NULL
+  StringList entry_tests; // if one of them fails, the innermost loop is never reached
   TermList live_controls; // for each mapped loop its control, if its index is used afterwards; else NULL
 
   // If the launch does not stand for the statement, but computes a reduction in it.

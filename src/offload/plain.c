@@ -99,6 +99,19 @@ static const char *shape_condition(const LoopPlan *plan) {
                            : condition;
 }
 
+// The limits of an inner loop may mean nothing, or divide by zero, unless the loops around it run.
+static StringList entry_tests(const LoopPlan *plan) {
+  StringList tests = {0};
+  for (int i = 0; i + 1 < plan->controls.count && plan->statement->kind == STMT_DO; i++) {
+    const Term *control = plan->controls.items[i];
+    const char *first = term_text(operand(control, 0)), *last = term_text(operand(control, 1));
+    const char *step = operand(control, 2) ? term_text(operand(control, 2)) : NULL;
+    PUSH(tests, step ? format("((%s) - (%s) + (%s)) / (%s) > 0", last, first, step, step)
+                     : format("(%s) >= (%s)", last, first));
+  }
+  return tests;
+}
+
 static const char *plan_statement(const Position *position, LoopPlan *plan) {
   Stmt *statement = statement_at(position);
   if (statement->kind == STMT_DO)
@@ -133,6 +146,8 @@ static const char *try_plain(const Position *position, LoopPlan *plan, Offload *
   if (!launch) return problem;
   PUSH(offload->steps, NEW(Step, .launch = launch, .statement = statement, .reaches = reaches));
   offload->condition = shape_condition(plan);
+  offload->other_shape = offload->condition ? plan->other_shape : NULL;
+  offload->entry_tests = entry_tests(plan);
   offload->work = plan->shape ? format("@real(@size(%s, kind=8), 4) * %d", term_text(plan->shape), effects.operations)
                               : work_text(plan, &effects, plan->body);
   FOR_EACH(control, plan->controls)
