@@ -1,6 +1,7 @@
 // Turns Fortran's arguments into C's by a routine's row, and runs the routine.
 #include "runtime/core/api.h"
 #include "runtime/libraries/libraries.h"
+#include <ctype.h>
 #include <limits.h>
 #include <pthread.h>
 #include <search.h>
@@ -39,12 +40,13 @@ int unsupported(const Call *call, const char *why) {
 }
 
 // The type in a descriptor, by gfortran's numbers. That of an unknown compiler counts as unknown.
-enum { TYPE_UNKNOWN, TYPE_INTEGER, TYPE_STRUCTURE = 6, TYPE_C_PTR, TYPE_POLYMORPHIC = 255 };
+enum { TYPE_UNKNOWN, TYPE_INTEGER, TYPE_CHARACTER = 5, TYPE_STRUCTURE, TYPE_C_PTR, TYPE_POLYMORPHIC = 255 };
 static int type_of(const Descriptor *given) {
-  enum { FLANG_LAST_INTEGER = 11, FLANG_C_PTR = 41, FLANG_STRUCTURE, TYPE_OTHER = 254 };
+  enum { FLANG_LAST_INTEGER = 11, FLANG_CHARACTER = 40, FLANG_C_PTR, FLANG_STRUCTURE, TYPE_OTHER = 254 };
   if (is_from_flang(given)) {
     int code = (unsigned char)given->vendor_codes[0];
     if (code <= FLANG_LAST_INTEGER) return TYPE_INTEGER;
+    if (code == FLANG_CHARACTER) return TYPE_CHARACTER;
     return code == FLANG_C_PTR ? TYPE_C_PTR : code == FLANG_STRUCTURE ? TYPE_STRUCTURE : TYPE_OTHER;
   }
   return given->version == 1 ? (unsigned char)given->vendor_codes[1] : TYPE_UNKNOWN;
@@ -146,10 +148,19 @@ static void *scalar_argument(Arguments *arguments, int i) {
   return arguments->temporaries[i] = memcpy(new_object(ALIGNMENT), address, ALIGNMENT);
 }
 
+static Value option_from_letter(const Arguments *arguments, int i, const char *letters) {
+  const Descriptor *given = arguments->given[i];
+  const char *found = given->element && *given->base ? strchr(letters, toupper((unsigned char)*given->base)) : NULL;
+  if (!found) refuse(arguments, i, "is a letter that BLAS does not know");
+  return (Value){.integer = found - letters};
+}
+
 static Value convert(Arguments *arguments, int i, bool legacy, bool must_locate) {
   void *given = arguments->given[i];
   Passing passing = arguments->routine->parameters[i].passing;
   if (legacy && option_letters(passing)) passing = PASS_LETTER;
+  if (option_letters(passing) && type_of(given) == TYPE_CHARACTER)
+    return option_from_letter(arguments, i, option_letters(passing));
   switch (passing) {
   case PASS_LONG:
   case PASS_STREAM: return (Value){.integer = read_integer(integer_argument(arguments, i))};
