@@ -1,8 +1,11 @@
 // Assignment and argument packing in host code, for data in any memory.
 #include "runtime/core/api.h"
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 void *stream_for(const Place *first, const Place *second) {
   if (first->block && first->block->stream) return first->block->stream;
@@ -71,12 +74,23 @@ static bool narrow_to_leading_columns(View *narrowed, const View *to, const View
   return true;
 }
 
+// Host memory may end where a device array starts, so only an address that cannot be read is known to be a mistake.
+static bool precedes_device_array(const View *view, uintptr_t alignment) {
+  const Block *block = block_find(view->base + alignment - (uintptr_t)view->base % alignment);
+  char byte;
+  return block && is_on_device(block->space) &&
+         process_vm_readv(getpid(), &(struct iovec){&byte, 1}, 1, &(struct iovec){view->base, 1}, 1, 0) < 0 &&
+         errno == EFAULT;
+}
+
 // Whether an element lies just past the end of a device array, where it would be taken for host memory. That ends the
 // run, except in the padding that nvfortran leaves after static data, which programs write to unawares.
 static bool is_in_padding(const View *view, const Place *place, bool is_target, const char *site) {
   enum { PADDED_TO = 16, ALIGNED_TO = 256 };
   static atomic_bool warned;
   if (view->rank || place->block) return false;
+  if (place->space == CUFC_HOST && precedes_device_array(view, ALIGNED_TO))
+    die(site, "the copy failed: a subscript is outside its array");
   const Block *block = block_find(view->base - 1 - (uintptr_t)(view->base - 1) % ALIGNED_TO);
   if (!block || !is_on_device(block->space)) return false;
   if (is_target && block->owner == OWNER_STATIC &&
