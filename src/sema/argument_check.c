@@ -39,7 +39,8 @@ static void check_memory(const Term *call, Symbol *dummy, const Term *actual) {
   }
   bool takes_anything =
       dummy->owner->is_library || dummy->type.class == TYPE_ANY ||
-      (dummy->owner->result && dummy->owner->is_foreign && starts_with(qualified_name(dummy->owner), "ieee_"));
+      (dummy->owner->result && dummy->owner->is_foreign && starts_with(qualified_name(dummy->owner), "ieee_")) ||
+      (call->generic && equal(call->generic->name, "mpi_sizeof"));
   if (is_device_space(given) && !device_can_reach(wanted) && !takes_anything) {
     error_at(term_location(actual), "'%s' is in device memory, but '%s' takes its argument '%s' from host memory",
              term_text(actual), callee, dummy->spelling);
