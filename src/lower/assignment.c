@@ -24,13 +24,67 @@ static bool share_memory(const Origin *a, const Origin *b) {
 bool may_overlap(const Operand *target, const Operand *source) {
   FOR_EACH(argument, source->arguments)
     if (argument && may_overlap(target, argument)) return true;
+  // An internal function may read the target without being given it.
+  const Scope *callee =
+      source->term && source->term->kind == TERM_CALL ? procedure_interface(source->term->symbol) : NULL;
+  if (callee && !callee->is_interface && callee->parent && callee->parent->kind != SCOPE_MODULE) return true;
   return source->rank && share_memory(target->origin, source->origin) &&
          !moves_in_step(target->designator, source->designator);
 }
 
-void check_assignable(const Operand *target) {
+// The type-bound procedure that assigning an object must use for this component, or NULL.
+static Symbol *bound_assignment(Symbol *component) {
+  for (const Symbol *type = component->type.derived; type && !has(component, ATTR(POINTER)); type = type->parent)
+    FOR_EACH(generic, type->bindings)
+      FOR_EACH(specific, generic->specifics) {
+        Symbol *binding =
+            equal(generic->name, "assignment(=)") ? find_binding(component->type.derived, specific->name) : NULL;
+        Symbol *procedure = binding && binding->target ? bound_procedure(binding) : NULL;
+        const Scope *interface = procedure ? procedure_interface(procedure) : NULL;
+        bool fits = interface && interface->dummies.count == 2;
+        for (int i = 0; fits && i < 2; i++) {
+          Symbol *dummy = interface->dummies.items[i];
+          fits = dummy && accepts_type(dummy, component->type) &&
+                 (dummy->rank == component->rank || procedure_attributes(procedure) & ATTR(ELEMENTAL));
+        }
+        if (fits) return procedure;
+      }
+  return NULL;
+}
+
+static bool has_bound_assignment(Symbol *component) { return bound_assignment(component) != NULL; }
+
+static void check_copyable(const Operand *target) {
   if (has_allocatable_component(target->type))
     refuse(NOWHERE, "device code cannot copy %s, which has allocatable components", type_name(target->type));
+}
+
+void check_assignable(const Operand *target) {
+  check_copyable(target);
+  if (any_component(target->type, has_bound_assignment))
+    refuse(NOWHERE, "a component of %s has a defined assignment, so device code must assign it in a DO loop",
+           type_name(target->type));
+}
+
+// The source is a copy.
+static void assign_components(const Term *left, const Operand *target, const Operand *source) {
+  IrExpr **index = open_nest(target);
+  const Operand *to = element(target, index), *from = element(source, index);
+  FOR_EACH(component, target->type.derived->components) {
+    Operand *parts[] = {component_of(to, component), component_of(from, component)};
+    Symbol *procedure = bound_assignment(component);
+    if (procedure)
+      call_with(NEW(Term, .kind = TERM_CALL, .symbol = procedure, .scope = left->scope, .source = left->source),
+                (OperandList){parts, 2, 2});
+    else if (parts[0]->descriptor)
+      ir_assign(parts[0]->descriptor, parts[1]->descriptor);
+    else if (any_component(component->type, has_bound_assignment))
+      assign_components(left, parts[0], parts[1]);
+    else
+      assign(parts[0], parts[1]);
+  }
+  close_nest(target);
+  mark_written(target);
 }
 
 static void lower_defined_assignment(Term *call) {
@@ -44,6 +98,14 @@ static void lower_defined_assignment(Term *call) {
   call_with(call, sides);
 }
 
+// Whether device code may have declared the object. The components of the host's objects keep their shapes.
+static bool may_be_local(const Symbol *root) {
+  if (root && root->selector) return may_be_local(root_symbol(root->selector));
+  if (!root) return false;
+  if (!root->owner->is_device) return !frame->loop && !root->is_dummy && unit_scope(root->owner) == frame->scope;
+  return !root->is_dummy || !root->owner->procedure || !is_kernel(root->owner->procedure->attributes);
+}
+
 void lower_assignment(Stmt *statement) {
   if (statement->call) {
     lower_defined_assignment(statement->call);
@@ -52,14 +114,19 @@ void lower_assignment(Stmt *statement) {
   Term *left = statement->left->term;
   Operand *source = evaluate(statement->right->term);
   Operand *target = evaluate(left);
-  check_assignable(target);
+  check_copyable(target);
+  bool by_components = any_component(target->type, has_bound_assignment);
   const Symbol *whole = whole_symbol(left);
-  bool reallocates = lower_options.reallocate_on_assignment && whole && whole->kind == SYMBOL_VARIABLE &&
-                     target->descriptor && has(whole, ATTR(ALLOCATABLE)) && source->rank == target->rank;
+  bool reallocates = lower_options.reallocate_on_assignment && whole && target->descriptor &&
+                     has(whole, ATTR(ALLOCATABLE)) && source->rank == target->rank &&
+                     (whole->kind == SYMBOL_VARIABLE || may_be_local(root_symbol(left)));
   if (target->rank && !source->rank) source = snapshot(source);
-  if (reallocates || may_overlap(target, source)) source = copy_of(source, source->type);
+  if (by_components || (reallocates && left->kind == TERM_SYMBOL) || may_overlap(target, source))
+    source = copy_of(source, source->type);
+  if (reallocates && left->kind == TERM_COMPONENT) mark_written(evaluate(operand(left, 0)));
   if (reallocates) reallocate(target, source);
-  assign(target, source);
+  if (by_components) assign_components(left, target, source);
+  if (!by_components) assign(target, source);
   if (frame->loop) note_assignment(left);
 }
 

@@ -23,10 +23,14 @@ static Operand *pass_value(const Symbol *dummy, const Operand *actual, IrExpr *p
   return value_operand(dummy->type, value);
 }
 
+static _Noreturn void refuse_host_descriptor(const Symbol *dummy) {
+  refuse(NOWHERE, "argument '%s' needs a pointer or allocatable that is declared in device code", dummy->spelling);
+}
+
 static Operand *pass_descriptor(Symbol *dummy, const Operand *actual) {
   if (actual && actual->descriptor) return memory_operand(dummy->type, ir_address(actual->descriptor), NULL);
-  if (actual && (!has_whole_strides(actual) || has(dummy, ATTR(INTENT_OUT))))
-    refuse(NOWHERE, "argument '%s' needs a pointer or allocatable that is declared in device code", dummy->spelling);
+  if (actual && (!has_whole_strides(actual) || (has(dummy, ATTR(INTENT_OUT)) && !has(dummy, ATTR(INTENT_IN)))))
+    refuse_host_descriptor(dummy);
   IrExpr *descriptor = ir_local(dummy->name, descriptor_type(dummy));
   store_descriptor(descriptor, actual);
   return memory_operand(dummy->type, ir_address(descriptor), NULL);
@@ -156,6 +160,10 @@ static Operand *apply_statement_function(const Term *call, OperandList actuals) 
 static void finish_argument(const Instance *instance, int position, const Operand *actual, Argument argument) {
   const Symbol *dummy = procedure_interface(instance->procedure)->dummies.items[position];
   const Origin *inside = instance->given.items[position]->origin;
+  if (actual && inside && inside->is_reassociated) {
+    if (!actual->descriptor) refuse_host_descriptor(dummy);
+    if (actual->origin) actual->origin->is_reassociated = true;
+  }
   if (!actual || !inside || has(dummy, ATTR(VALUE)) || !(instance->is_open || *inside->is_written)) return;
   if (instance->is_open && (dummy->attributes & (ATTR(INTENT_IN) | ATTR(INTENT_OUT))) == ATTR(INTENT_IN)) return;
   mark_written(actual);

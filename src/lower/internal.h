@@ -20,7 +20,8 @@ typedef struct {
   bool may_alias;   // with any other origin that may
   bool aliases_all; // a Cray pointee
   bool *is_written;
-  bool is_private; // to an iteration of a loop
+  bool is_private;      // to an iteration of a loop
+  bool is_reassociated; // a statement points it elsewhere, or allocates or frees it
 } Origin;
 
 // A Fortran value, in one of three forms: a scalar `value`; memory at `address`; or an elemental `term` that is yet to
@@ -47,6 +48,7 @@ struct Operand {
 typedef struct Construct {
   const Stmt *statement;
   int exit_label, cycle_label; // 0 where that is not allowed
+  int heap_count;              // of the frame, on entry
   struct Construct *outer;
 } Construct;
 
@@ -65,7 +67,8 @@ typedef struct Frame {
   VEC(Label *) labels;
   Construct *construct;
   int return_label;
-  OperandList heap; // allocatables to free at the end
+  OperandList heap;   // allocatables, and objects that hold some, to free at the end
+  int own_heap_count; // the rest belong to BLOCKs
   struct LoopFrame *loop;
   Name atomic_key; // a designator that stands for atomic_copy
   Operand *atomic_copy;
@@ -226,6 +229,7 @@ void associate_pointer(const Operand *pointer, Term *target);
 void lower_pointer_assignment(Stmt *statement);
 void lower_allocation(Stmt *statement);
 void release(const Operand *object);
+void release_components(const Operand *object);
 void move_allocation(Term *call);
 IrExpr *held_address(Term *term);        // by a C_PTR or C_DEVPTR
 void associate_with_address(Term *call); // C_F_POINTER

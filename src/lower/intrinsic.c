@@ -120,6 +120,14 @@ static IrExpr *on_device(const Term *call, OperandList scalars) {
   return ir_number(value_type(call->type), 1);
 }
 
+// A launch from a kernel is only queued, so it cannot have failed yet; its error goes to the host. The queue's one
+// order suits any streams.
+static IrExpr *manage_launches(const Term *call, OperandList scalars) {
+  if (is_intrinsic(call, "cudastreamcreatewithflags"))
+    assign(scalars.items[0], value_operand(type_of(TYPE_INTEGER, 8), ir_long(0)));
+  return ir_number(value_type(call->type), 0);
+}
+
 static IrExpr *move_bits(const Term *call, OperandList scalars) {
   Type type = call->operand_type;
   IrType *word = value_type(type);
@@ -189,6 +197,10 @@ static const struct {
     {"mvbits", move_bits},
     {"on_device", on_device},
     {"gpu_time", read_clock},
+    {"cudagetlasterror", manage_launches},
+    {"cudapeekatlasterror", manage_launches},
+    {"cudastreamcreatewithflags", manage_launches},
+    {"cudastreamdestroy", manage_launches},
     {"syncthreads", synchronize},
     {"pipelinememcpyasync", copy_in_pipeline},
     {"pipelinecommit", copy_in_pipeline},

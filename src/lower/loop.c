@@ -299,8 +299,8 @@ static void lower_level(LoopFrame *loop, IrExpr **at, int level) {
   ir_cursor.loc = span_location(statement->span);
   for (; level < loops.count && loops.items[level] == statement; level++) set_index(loop, at, level);
   bool is_innermost = level == loops.count;
-  frame->construct = NEW(Construct, .statement = statement, .cycle_label = is_innermost ? ir_new_label() : 0,
-                         .outer = frame->construct);
+  frame->construct = NEW(Construct, .statement = statement, .heap_count = frame->heap.count,
+                         .cycle_label = is_innermost ? ir_new_label() : 0, .outer = frame->construct);
   int cycle_label = frame->construct->cycle_label;
   StmtList own = {0};
   FOR_EACH(inner, statement->body)

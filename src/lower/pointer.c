@@ -8,6 +8,7 @@ static Operand *changeable(Term *term) {
            "device code can change only pointers and allocatables that it declares, and '%s' is not one",
            term_text(term));
   if (term->kind == TERM_COMPONENT) mark_written(evaluate(operand(term, 0)));
+  if (object->origin) object->origin->is_reassociated = true;
   return object;
 }
 
@@ -74,6 +75,26 @@ void release(const Operand *object) {
   ir_do(IR_BUILTIN(ir_void(), "heap_free", ir_cast(ir_pointer(ir_void(), false), object->address)));
   store_descriptor(object->descriptor, NULL);
 }
+
+static void release_within(const Operand *object, Map *open_types) {
+  // A type that holds its own kind is followed only once.
+  if (!has_allocatable_component(object->type) || map_get(open_types, object->type.derived)) return;
+  map_put(open_types, object->type.derived, object->type.derived);
+  ir_open_if(object->descriptor ? ir_binary(object->address, "!=", ir_long(0)) : ir_int(1));
+  const Operand *scalar = element(object, open_nest(object));
+  FOR_EACH(component, object->type.derived->components) {
+    if (has(component, ATTR(POINTER))) continue;
+    if (!has(component, ATTR(ALLOCATABLE)) && !has_allocatable_component(component->type)) continue;
+    const Operand *part = component_of(scalar, component);
+    release_within(part, open_types);
+    if (part->descriptor) release(part);
+  }
+  close_nest(object);
+  ir_close();
+  map_put(open_types, object->type.derived, NULL);
+}
+
+void release_components(const Operand *object) { release_within(object, &(Map){0}); }
 
 // Without a STAT variable, running out of the device's heap ends the launch.
 static void allocate(const Operand *object, const Dimension *shape, const Operand *stat) {
@@ -152,6 +173,7 @@ void lower_allocation(Stmt *statement) {
     bool has_bounds = statement->kind == STMT_ALLOCATE && term->kind == TERM_SUBSCRIPT;
     const Operand *object = changeable(has_bounds ? operand(term, 0) : term);
     if (statement->kind == STMT_NULLIFY) store_descriptor(object->descriptor, NULL);
+    if (statement->kind == STMT_DEALLOCATE) release_components(object);
     if (statement->kind == STMT_DEALLOCATE) release(object);
     if (statement->kind != STMT_ALLOCATE) continue;
     if (!has_bounds && object->rank && (!mold || mold->rank != object->rank))

@@ -90,9 +90,10 @@ static void add_item(Record *record, Term *item) {
   ir_close();
 }
 
+// The device has one stream of output, so unit 0 goes there too.
 static bool is_standard_output(Expr *unit) {
   int64_t number;
-  return unit->kind == EXPR_STAR || (fold_integer(unit->term, &number) && number == 6);
+  return unit->kind == EXPR_STAR || (fold_integer(unit->term, &number) && (number == 6 || number == 0));
 }
 
 static bool is_text(Term *term, const char *text) {
@@ -115,7 +116,7 @@ void lower_output(Stmt *statement) {
       advances = is_text(specifier->term, "yes");
     } else if (!equal(keyword, "unit") || !is_standard_output(specifier)) {
       refuse(span_location(specifier->span),
-             "device code can write only to unit * or 6, with a format and a constant ADVANCE");
+             "device code can write only to unit *, 6 or 0, with a format and a constant ADVANCE");
     }
   }
   if (!given) refuse(NOWHERE, "device code has no unformatted output: use PRINT * or WRITE(*, *)");

@@ -69,6 +69,7 @@ static void lower_exit(const Stmt *statement) {
     refuse(NOWHERE, "this %s would skip other iterations of the kernel loop, which run at the same time",
            exits ? "EXIT" : "CYCLE");
   if (!label) refuse(NOWHERE, "this %s is not inside the construct that it refers to", exits ? "EXIT" : "CYCLE");
+  release_heap(construct->heap_count);
   ir_goto(label);
 }
 
@@ -125,6 +126,9 @@ static void lower_select_type(const Stmt *statement) {
   FOR_EACH(branch, statement->branches) {
     const Symbol *type = branch->type && branch->type->name ? lookup_type(statement->scope, branch->type->name) : NULL;
     if (!branch->type && !best) best = branch;
+    if (branch->type && !type)
+      FOR_EACH(name, branch->inner_scope->symbols)
+        if (same_type(name->type, selector->type)) best = branch;
     if (!type || !extends_type(selector->type.derived, type)) continue;
     if (branch->type->polymorphic ? nearest && !extends_type(type, nearest)
                                   : !extends_type(type, selector->type.derived))
@@ -134,6 +138,8 @@ static void lower_select_type(const Stmt *statement) {
     if (!branch->type->polymorphic) break;
   }
   if (!best) return;
+  if (best->type && selector->type.class == TYPE_CHARACTER)
+    refuse(span_location(best->span), "device code does not know the length of a string in a CLASS(*) argument");
   FOR_EACH(name, best->inner_scope->symbols) bind_symbol(name, selector);
   lower_statements(best->body);
 }
@@ -240,10 +246,10 @@ static void check_saved_variables(const Scope *scope);
 static void lower_block(const Stmt *statement) {
   int keep = frame->heap.count;
   bind_scope(statement->inner_scope);
-  frame->construct->exit_label = ir_new_label();
   lower_statements(statement->body);
-  ir_label(frame->construct->exit_label);
+  place_label(statement->end);
   release_heap(keep);
+  frame->heap.count = keep;
   check_saved_variables(statement->inner_scope);
 }
 
@@ -255,7 +261,8 @@ static void lower_stop(const Stmt *statement) {
 
 static void lower_construct(Stmt *statement) {
   int exit_label = ir_new_label();
-  frame->construct = NEW(Construct, .statement = statement, .exit_label = exit_label, .outer = frame->construct);
+  frame->construct = NEW(Construct, .statement = statement, .exit_label = exit_label, .heap_count = frame->heap.count,
+                         .outer = frame->construct);
   switch (statement->kind) {
   case STMT_IF: lower_if(statement); break;
   case STMT_WHERE: lower_where(statement); break;
@@ -301,6 +308,7 @@ static void lower_action(Stmt *statement) {
   case STMT_CYCLE: lower_exit(statement); break;
   case STMT_RETURN:
     if (frame->loop) refuse(NOWHERE, "a kernel loop cannot RETURN, since its iterations run at the same time");
+    release_heap(frame->own_heap_count);
     ir_goto(frame->return_label);
     break;
   case STMT_STOP: lower_stop(statement); break;
@@ -348,6 +356,7 @@ void lower_body(void) {
   const Unit *unit = frame->scope->unit;
   frame->return_label = ir_new_label();
   bind_scope(frame->scope);
+  frame->own_heap_count = frame->heap.count;
   lower_statements(unit->body);
   ir_cursor.loc = span_location(unit->end->span);
   place_label(unit->end);

@@ -57,7 +57,7 @@ static Operand *reshaped(Term *call) {
   if (operand(call, 3) && (!order || order->elements.count != call->rank))
     refuse(term_location(call),
            "in device code the ORDER of 'reshape' must be a constant, with a value for each dimension");
-  Dimension shape[CUFC_MAX_RANK];
+  Dimension shape[CUFC_MAX_RANK] = {0};
   for (int i = 0; i < call->rank; i++)
     shape[i].extent = known ? ir_long(known->elements.items[i].integer)
                             : ir_hold(load_long(element(extents, (IrExpr *[]){ir_long(i)})));

@@ -72,8 +72,10 @@ Operand *local_variable(Symbol *symbol) {
 }
 
 void release_heap(int keep) {
-  for (; frame->heap.count > keep; frame->heap.count--)
-    ir_do(IR_BUILTIN(ir_void(), "heap_free", ir_cast(ir_pointer(ir_void(), false), LAST(frame->heap)->address)));
+  for (int i = keep; i < frame->heap.count; i++) {
+    release_components(frame->heap.items[i]);
+    if (frame->heap.items[i]->descriptor) release(frame->heap.items[i]);
+  }
 }
 
 static Operand *bind_value(Symbol *dummy, const Operand *given) {
@@ -173,6 +175,7 @@ static Operand *new_variable(Symbol *symbol) {
   Operand *object = local_variable(symbol);
   if (!object->descriptor) initialize(object);
   if (!object->descriptor) apply_initial_value(symbol, object);
+  if (!object->descriptor && !symbol->is_result && has_allocatable_component(symbol->type)) PUSH(frame->heap, object);
   *object->origin->is_written = false;
   return object;
 }

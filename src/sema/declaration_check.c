@@ -32,6 +32,8 @@ static const char *misplacement(Symbol *symbol) {
     return "must be an ALLOCATABLE or POINTER component";
   if (bits & ATTR(CONSTANT) && (is_dynamic || (!symbol->is_dummy && !has_constant_shape(symbol))))
     return "must have a constant shape";
+  if (bits & ATTR(PINNED) && owner->is_device && !symbol->is_dummy && symbol->kind == SYMBOL_VARIABLE)
+    return "must be declared in host code";
   if (owner->is_device || is_dynamic || symbol->is_dummy || symbol->cray_pointer) return NULL;
   if (symbol->type.class == TYPE_UNKNOWN && !symbol->type_spec && !symbol->shape) return NULL; // never declared
   if (symbol->type.class == TYPE_UNKNOWN) return "needs a type and kind that cufc can work out";
@@ -40,6 +42,18 @@ static const char *misplacement(Symbol *symbol) {
   bool is_automatic = owner->kind == SCOPE_PROCEDURE || owner->kind == SCOPE_BLOCK;
   if (symbol->rank && symbol->form != FORM_EXPLICIT) return "needs explicit bounds, or ALLOCATABLE or POINTER";
   return is_automatic || has_constant_shape(symbol) ? NULL : "needs bounds that are constants";
+}
+
+static bool has_final(Symbol *entity) {
+  for (const Symbol *type = entity->type.derived; type && !has(entity, ATTR(POINTER)); type = type->parent)
+    if (type->is_final) return true;
+  return false;
+}
+
+static void check_finalization(Symbol *symbol) {
+  if (!symbol->owner->is_device || symbol->is_dummy || symbol->is_result || has(symbol, ATTR(POINTER))) return;
+  if (has_final(symbol) || any_component(symbol->type, has_final))
+    error_at(symbol->loc, "'%s' would be finalized, but device code does not call FINAL procedures", symbol->spelling);
 }
 
 static void check_variable(Symbol *symbol) {
@@ -73,6 +87,7 @@ void check_declarations(Scope *scope) {
     if (symbol->kind == SYMBOL_VARIABLE && !scope->is_loaded && starts_with(symbol->name, "cufc_"))
       error_at(symbol->loc, "'%s' starts with cufc_, and such names are reserved", symbol->spelling);
     if (symbol->kind == SYMBOL_VARIABLE) check_variable(complete(symbol));
+    if (symbol->kind == SYMBOL_VARIABLE) check_finalization(symbol);
     FOR_EACH(component, symbol->components) check_variable(component);
   }
 }

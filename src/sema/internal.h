@@ -45,7 +45,6 @@ Term *resolve_defined_operation(Scope *scope, Expr *expr, Name generic, Term *le
 Term *resolve_structure(Scope *scope, Expr *apply, Symbol *type);
 
 // argument_check.c
-bool accepts_type(Symbol *dummy, Type actual);
 void check_arguments(Term *call);
 void check_launch(Stmt *call);
 

@@ -142,6 +142,8 @@ static const Intrinsic intrinsics[] = {
   {"pipelinememcpyasync", "dst:w src:a", NULL, DEVICE_ONLY | ELEMENTAL},
   {"pipelinecommit", "", NULL, DEVICE_ONLY}, {"pipelinewaitprior", "prior:n", NULL, DEVICE_ONLY},
   {"gpu_time", "clock:w", NULL, DEVICE_ONLY},
+  {"cudastreamcreatewithflags", "stream:w flags:n", "int", DEVICE_ONLY}, {"cudastreamdestroy", "stream:i", "int", DEVICE_ONLY},
+  {"cudagetlasterror", "", "int", DEVICE_ONLY}, {"cudapeekatlasterror", "", "int", DEVICE_ONLY},
   {"rsqrt", "x:r", "=", CUDA | ELEMENTAL}, {"cbrt", "x:r", "=", CUDA | ELEMENTAL},
   {"log2", "x:r", "=", CUDA | ELEMENTAL}, {"log1p", "x:r", "=", CUDA | ELEMENTAL},
   {"exp2", "x:r", "=", CUDA | ELEMENTAL}, {"exp10", "x:r", "=", CUDA | ELEMENTAL}, {"expm1", "x:r", "=", CUDA | ELEMENTAL},
@@ -174,7 +176,8 @@ static const Intrinsic intrinsics[] = {
 static const char *const synonyms[] = {
   "abs iabs dabs cabs cdabs zabs", "acos dacos", "asin dasin", "atan datan", "atan2 datan2", "cos dcos ccos cdcos zcos",
   "sin dsin csin cdsin zsin", "tan dtan", "cosh dcosh", "sinh dsinh", "tanh dtanh", "acosh dacosh", "asinh dasinh",
-  "atanh datanh", "cosd dcosd", "sind dsind", "tand dtand", "exp dexp cexp cdexp zexp", "log alog dlog clog cdlog zlog",
+  "atanh datanh", "cosd dcosd", "sind dsind", "tand dtand", "acosd dacosd", "asind dasind", "atand datand",
+  "atan2d datan2d", "exp dexp cexp cdexp zexp", "log alog dlog clog cdlog zlog",
   "log10 alog10 dlog10", "sqrt dsqrt csqrt cdsqrt zsqrt", "erf derf", "erfc derfc", "gamma dgamma",
   "log_gamma lgamma algama dlgama", "conjg dconjg", "aimag dimag imag imagpart", "dim idim ddim", "sign isign dsign ieee_copy_sign",
   "mod amod dmod", "max max0 amax1 dmax1", "min min0 amin1 dmin1", "aint dint", "anint dnint", "nint idnint",

@@ -54,6 +54,30 @@ static void check_target(const Term *target) {
   }
 }
 
+static bool check_index_untouched(Stmt *statement, void *index) {
+  const Expr *target = statement->kind == STMT_ASSIGN ? statement->left : NULL;
+  if (statement->kind == STMT_DO && statement->left) target = statement->left->variable;
+  if (target && target->term && target->term->kind == TERM_SYMBOL && target->term->symbol == index)
+    error_at(span_location(target->span), "'%s' counts a loop around this statement, so it cannot be changed here",
+             term_text(target->term));
+  return true;
+}
+
+// What an intrinsic or a procedure with INTENT(OUT) writes to.
+static bool check_written_arguments(Term *call, void *unused) {
+  (void)unused;
+  const Scope *interface = call->kind == TERM_CALL ? procedure_interface(call->symbol) : NULL;
+  FOR_EACH(actual, call->operands) {
+    const Symbol *dummy =
+        interface && actual_index < interface->dummies.count ? interface->dummies.items[actual_index] : NULL;
+    bool is_written = (dummy && has(dummy, ATTR(INTENT_OUT))) ||
+                      (call->kind == TERM_INTRINSIC && call->intrinsic->flags & ATOMIC && !actual_index);
+    const Symbol *root = is_written && actual ? root_symbol(actual) : NULL;
+    if (root && has(root, ATTR(CONSTANT) | ATTR(TEXTURE))) check_target(actual);
+  }
+  return true;
+}
+
 static void resolve_assignment(Scope *scope, Stmt *statement) {
   Term *left = resolve(scope, statement->left);
   Term *right = resolve(scope, statement->right);
@@ -225,6 +249,12 @@ static bool may_jump(const Stmt *statement) {
   return statement->labels.count;
 }
 
+static void check_subroutine(const Term *call) {
+  const Scope *interface = call->kind == TERM_CALL ? procedure_interface(call->symbol) : NULL;
+  if (interface && interface->result)
+    error_at(term_location(call), "'%s' is a function, so it needs no CALL: assign its result", call->symbol->spelling);
+}
+
 static void resolve_statement(Scope *scope, Stmt *statement) {
   statement->scope = scope;
   report_invalid(scope, statement);
@@ -250,6 +280,7 @@ static void resolve_statement(Scope *scope, Stmt *statement) {
   case STMT_ASSIGN: resolve_assignment(scope, statement); break;
   case STMT_CALL:
     statement->left->term = resolve_call(scope, statement->left, true);
+    if (scope->is_device) check_subroutine(statement->left->term);
     resolve_chevrons(scope, statement->chevrons);
     check_launch(statement);
     break;
@@ -278,7 +309,10 @@ static void resolve_statement(Scope *scope, Stmt *statement) {
   if (!scope->is_device && !scope->may_be_offloaded) check_host_statement(statement);
   TermList terms = unit_scope(scope)->is_device ? statement_terms(statement) : (TermList){0};
   FOR_EACH(term, terms) walk_term(term, check_reachable, NULL);
+  FOR_EACH(term, terms) walk_term(term, check_written_arguments, NULL);
   resolve_list(statement->inner_scope ? statement->inner_scope : scope, statement->body);
+  if (scope->is_device && statement->kind == STMT_DO && statement->left)
+    walk_statements(statement->body, check_index_untouched, statement->left->term->symbol);
   resolve_list(scope, statement->branches);
 }
 
