@@ -21,13 +21,49 @@ static bool share_memory(const Origin *a, const Origin *b) {
   return a && b && (a == b || (a->may_alias && b->may_alias) || a->aliases_all || b->aliases_all);
 }
 
+typedef struct {
+  const Symbol *sought;
+  Map visited;
+  bool found;
+} Search;
+
+static void search_procedure(Symbol *procedure, Search *search);
+
+static bool search_term(Term *term, void *context) {
+  Search *search = context;
+  search->found |= term->kind == TERM_SYMBOL && term->symbol == search->sought;
+  if (term->kind == TERM_CALL) search_procedure(term->symbol, search);
+  return true;
+}
+
+static bool search_statement(Stmt *statement, void *search) {
+  TermList terms = statement_terms(statement);
+  FOR_EACH(term, terms) walk_term(term, search_term, search);
+  return true;
+}
+
+static void search_procedure(Symbol *procedure, Search *search) {
+  if (procedure->is_dummy || procedure->statement || map_get(&search->visited, procedure)) return;
+  map_put(&search->visited, procedure, procedure);
+  const Symbol *definition = procedure_definition(procedure);
+  if (definition) walk_statements(definition->unit->body, search_statement, search);
+}
+
+// An elemental function may read its host's variables, or a module's, without being given them.
+static bool reads_unseen(Symbol *function, const Operand *target) {
+  const Scope *callee = procedure_interface(function);
+  if (callee && !callee->is_interface && callee->parent && callee->parent->kind != SCOPE_MODULE) return true;
+  const Symbol *root = target->designator ? root_symbol(target->designator) : NULL;
+  while (root && root->selector) root = root_symbol(root->selector);
+  Search search = {.sought = root};
+  if (root && root->owner->kind == SCOPE_MODULE) search_procedure(function, &search);
+  return search.found;
+}
+
 bool may_overlap(const Operand *target, const Operand *source) {
   FOR_EACH(argument, source->arguments)
     if (argument && may_overlap(target, argument)) return true;
-  // An internal function may read the target without being given it.
-  const Scope *callee =
-      source->term && source->term->kind == TERM_CALL ? procedure_interface(source->term->symbol) : NULL;
-  if (callee && !callee->is_interface && callee->parent && callee->parent->kind != SCOPE_MODULE) return true;
+  if (source->term && source->term->kind == TERM_CALL && reads_unseen(source->term->symbol, target)) return true;
   return source->rank && share_memory(target->origin, source->origin) &&
          !moves_in_step(target->designator, source->designator);
 }

@@ -97,7 +97,7 @@ static void release_within(const Operand *object, Map *open_types) {
 void release_components(const Operand *object) { release_within(object, &(Map){0}); }
 
 // Without a STAT variable, running out of the device's heap ends the launch.
-static void allocate(const Operand *object, const Dimension *shape, const Operand *stat) {
+static void allocate(const Operand *object, const Dimension *shape, const Operand *stat, const Operand *source) {
   Operand *fresh = copy_operand(object);
   set_contiguous(fresh, object->rank, shape);
   IrExpr *bytes = ir_max(ir_multiply(size_of(fresh), element_bytes(fresh)), ir_long(1));
@@ -106,6 +106,7 @@ static void allocate(const Operand *object, const Dimension *shape, const Operan
   store_descriptor(object->descriptor, fresh);
   ir_open_if(fresh->address);
   initialize(fresh);
+  if (source) assign(fresh, source);
   ir_else();
   if (stat) assign(stat, value_operand(type_of(TYPE_INTEGER, 4), ir_int(2)));
   if (!stat)
@@ -120,7 +121,7 @@ void reallocate(const Operand *array, const Operand *like) {
     suits = ir_binary(suits, "&&", ir_binary(extent_of(array, i), "==", extent_of(like, i)));
   ir_open_if(ir_unary("!", suits));
   release(array);
-  allocate(array, like->dimensions, NULL);
+  allocate(array, like->dimensions, NULL, NULL);
   ir_close();
 }
 
@@ -172,13 +173,18 @@ void lower_allocation(Stmt *statement) {
     Term *term = expr->term;
     bool has_bounds = statement->kind == STMT_ALLOCATE && term->kind == TERM_SUBSCRIPT;
     const Operand *object = changeable(has_bounds ? operand(term, 0) : term);
+    // STAT also reports an object that is allocated already, or that has nothing to free.
+    bool allocates = statement->kind == STMT_ALLOCATE;
+    bool is_checked = stat && (!allocates || has(last_symbol(term), ATTR(ALLOCATABLE)));
+    ir_open_if(is_checked ? ir_binary(object->address, allocates ? "!=" : "==", ir_long(0)) : ir_int(0));
+    if (is_checked) assign(stat, value_operand(type_of(TYPE_INTEGER, 4), ir_int(1)));
+    ir_else();
     if (statement->kind == STMT_NULLIFY) store_descriptor(object->descriptor, NULL);
     if (statement->kind == STMT_DEALLOCATE) release_components(object);
     if (statement->kind == STMT_DEALLOCATE) release(object);
-    if (statement->kind != STMT_ALLOCATE) continue;
-    if (!has_bounds && object->rank && (!mold || mold->rank != object->rank))
+    if (allocates && !has_bounds && object->rank && (!mold || mold->rank != object->rank))
       refuse(term_location(term), "'%s' needs bounds", term_text(term));
-    allocate(object, has_bounds ? listed_shape(term) : (mold ? mold->dimensions : NULL), stat);
-    if (source) assign(object, source);
+    if (allocates) allocate(object, has_bounds ? listed_shape(term) : (mold ? mold->dimensions : NULL), stat, source);
+    ir_close();
   }
 }
