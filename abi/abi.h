@@ -80,6 +80,7 @@ enum {
   CUFC_ALWAYS_PRESENT = 128, // its copy, once made, is kept as by CUFC_PERMANENT
   CUFC_ELEMENTWISE =
       256, // the loop stays independent if it is the very same array as another with this flag and `index`
+  CUFC_OWN_CLAUSE = 512, // PRIVATE or REDUCTION names it, so CUFC_MUST_BE_PRESENT does not apply
 };
 
 // What a data clause of OpenACC does: one of the first five, and any of the others.
@@ -99,6 +100,9 @@ enum {
   CUFC_WAIT = 4096,
   CUFC_IF_ON_STACK = 8192,
   CUFC_WHENEVER_POSSIBLE = 16384, // an offer is declined only if an array has no known size, or a result is absent
+  // These two stand alone, around an assignment. If that reallocates the variable, the old memory loses its copy.
+  CUFC_BEFORE_ASSIGNMENT = 32768,
+  CUFC_AFTER_ASSIGNMENT = 65536,
 };
 
 // Each module with device data has one. It binds variable number `index` to the current device if that is still to do

@@ -98,7 +98,8 @@ static void cache(const Use *use, int how, const char *site) {
       die(site, "'%s' is on the device in several pieces, so a kernel cannot use it", name);
     return;
   }
-  if (how & CUFC_MUST_BE_PRESENT && use->view.rank) die(site, "'%s' is not present on the device", name);
+  if (how & CUFC_MUST_BE_PRESENT && use->view.rank && !(use->argument->flags & CUFC_OWN_CLAUSE))
+    die(site, "'%s' is not present on the device", name);
   if (first && first->start <= start && first->end >= end) return;
   for (const Mapping *mapping = first; mapping; mapping = mapping_after(mapping, use->end)) {
     if (mapping->start < start) start = mapping->start;

@@ -80,7 +80,18 @@ static void act(const View *view, long long action, const char *name, const char
   }
 }
 
+static void forget_if_reallocated(const View *view, const char *site) {
+  Ending *earlier = endings;
+  endings = earlier->next;
+  if (earlier->view.base && (earlier->view.base != view->base || view_bytes(&earlier->view) != view_bytes(view)))
+    acc_data(&earlier->view, CUFC_EXIT_DATA | CUFC_FINALIZE | CUFC_PERMANENT, "", site);
+  free(earlier);
+}
+
 void acc_data(const View *view, long long action, const char *name, const char *site) {
+  if (action == CUFC_BEFORE_ASSIGNMENT) remember(view, action, 0);
+  if (action == CUFC_AFTER_ASSIGNMENT) forget_if_reallocated(view, site);
+  if (action == CUFC_BEFORE_ASSIGNMENT || action == CUFC_AFTER_ASSIGNMENT) return;
   if (!view->base || (action & CUFC_EXIT_DATA && !backend)) return;
   if (action & CUFC_IF_ON_STACK && view->base < (char *)__builtin_frame_address(0)) return;
   enter_or_die(site);

@@ -218,7 +218,7 @@ void add_steps(StepList steps, int how);
 void rewrite_openacc(Stmt *directive);
 void open_declared_data(Scope *scope);
 void close_declared_data(Scope *scope);
-void lend_declared_data(const Stmt *statement);
+void track_declared_data(const Stmt *statement);
 void forget_declared(const Symbol *symbol, const char *name);
 
 // statement.c

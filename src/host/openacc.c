@@ -43,12 +43,29 @@ static void make_present(Term *variable) {
     act_on(root_term(variable), CUFC_PERMANENT | IN);
 }
 
-static bool make_arguments_present(Term *call, void *unused) {
+static void forget_if_declared(const Term *freed) {
+  if (freed && freed->kind == TERM_SYMBOL) forget_declared(freed->symbol, text_of(freed));
+}
+
+static void watch_reallocation(const Stmt *assignment) {
+  Term *target = assignment->left->term;
+  if (assignment->call || target->kind != TERM_SYMBOL || !target->symbol->is_always_present ||
+      !has(target->symbol, ATTR(ALLOCATABLE)) || !assignment->right->term->rank)
+    return;
+  act_on(target, CUFC_BEFORE_ASSIGNMENT);
+  after("call @acc_data%s(%s, %d_8, @nul, %s)", runtime_twin(target->type), text_of(target), CUFC_AFTER_ASSIGNMENT,
+        call_site());
+}
+
+static bool prepare_arguments(Term *call, void *unused) {
   (void)unused;
+  if (is_intrinsic(call, "move_alloc")) forget_if_declared(operand(call, 1));
   const Scope *interface = call->kind == TERM_CALL ? procedure_interface(call->symbol) : NULL;
   for (int i = 0; call->kind == TERM_CALL && i < call->operands.count; i++) {
     Symbol *dummy = interface ? interface->dummies.items[i] : NULL;
     // The callee could free an allocatable, and leave its copy behind.
+    if (dummy && has(dummy, ATTR(ALLOCATABLE)) && has(dummy, ATTR(INTENT_OUT)) && !has(dummy, ATTR(INTENT_IN)))
+      forget_if_declared(operand(call, i));
     if (!dummy || ((complete(dummy)->rank || dummy->type.derived) && !has(dummy, ATTR(ALLOCATABLE))))
       make_present(operand(call, i));
   }
@@ -56,7 +73,8 @@ static bool make_arguments_present(Term *call, void *unused) {
 }
 
 // Declared data gets its copy when it is first named for the device, which must be before it goes by another name.
-void lend_declared_data(const Stmt *statement) {
+// The copy ends with the allocation.
+void track_declared_data(const Stmt *statement) {
   bool renames = statement->kind == STMT_POINTER_ASSIGN || statement->kind == STMT_ASSOCIATE;
   if (statement->scope->is_device || is_openacc_routine(unit_scope(statement->scope)->unit) ||
       !(renames || statement->kind == STMT_CALL || statement->kind == STMT_ASSIGN || statement->kind == STMT_IF))
@@ -64,8 +82,9 @@ void lend_declared_data(const Stmt *statement) {
   TermList terms = statement_terms(statement);
   FOR_EACH(term, terms) {
     if (renames && (statement->kind == STMT_ASSOCIATE || term == statement->right->term)) make_present(term);
-    walk_term(term, make_arguments_present, NULL);
+    walk_term(term, prepare_arguments, NULL);
   }
+  if (statement->kind == STMT_ASSIGN) watch_reallocation(statement);
 }
 
 static void apply_data_clause(const Stmt *directive, Clause clause) {

@@ -58,7 +58,7 @@ static void rewrite_simple(Stmt *statement) {
   TermList terms = statement_terms(statement);
   replace_half_type(statement->type);
   send_private_data_home(statement);
-  lend_declared_data(statement);
+  track_declared_data(statement);
   switch (statement->kind) {
   case STMT_ASSIGN: rewrite_assignment(statement); break;
   case STMT_CALL: rewrite_call_statement(statement); break;

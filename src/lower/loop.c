@@ -63,6 +63,7 @@ static void map_argument(IrArgument *argument, const Term *term) {
   argument->flags = is_own || is_device_space(term_space(term)) ? 0 : CUFC_MAPPED;
   if (last->form == FORM_ASSUMED_SIZE) argument->flags |= CUFC_OPEN_ENDED;
   if (last->is_always_present) argument->flags |= CUFC_ALWAYS_PRESENT;
+  if (map_get(&plan->own_clauses, last)) argument->flags |= CUFC_OWN_CLAUSE;
   Name subscripts = map_get(&plan->subscripts, last);
   if (!subscripts) return;
   argument->flags |= CUFC_ELEMENTWISE;

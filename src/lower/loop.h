@@ -49,6 +49,7 @@ typedef struct {
   bool has_lanes;    // a warp runs each iteration
   Map parts;         // from its statements to Part
   Map atomic_arrays; // reductions, done by atomic updates
+  Map own_clauses;   // variables that a PRIVATE, FIRSTPRIVATE or REDUCTION in its region names
   Map by_address;    // scalars whose device copies are the ones to use
   Map subscripts;    // of each array that is always given the same ones; see CUFC_ELEMENTWISE
 } LoopPlan;

@@ -95,10 +95,21 @@ static bool apply_reductions(LoopPlan *plan, const Stmt *directive) {
   return all_scalar;
 }
 
+static bool note_own_clauses(Stmt *statement, void *variables) {
+  const Stmt *directive = statement->directive ? statement->directive : statement;
+  FOR_EACH(clause, directive->clauses) {
+    FOR_EACH(variable, clause.variables)
+      if (lists(&clause, " private firstprivate reduction local local_init ") && is_variable(variable->term))
+        map_put(variables, last_symbol(variable->term), statement);
+  }
+  return true;
+}
+
 static LoopPlan *new_plan(const Region *region, StmtList body) {
   LoopPlan *plan = NEW(LoopPlan, .statement = region->is_single_launch ? region->directive : body.items[0],
                        .body = body, .maps_host_data = true, .scalars_are_firstprivate = !region->is_kernels,
                        .keeps_no_scalars = !region->is_kernels && region->is_single_launch);
+  walk_statements((StmtList){&(Stmt *){region->directive}, 1, 1}, note_own_clauses, &plan->own_clauses);
   Effects effects = effects_of(body);
   FOR_EACH(access, effects.accesses)
     for (const Term *part = access.term; part; part = part->kind == TERM_SYMBOL ? NULL : operand(part, 0))
@@ -148,6 +159,25 @@ static bool shares_private_data(const LoopPlan *plan, int level) {
   return false;
 }
 
+static int count_writes(StmtList statements, const Symbol *root) {
+  Effects effects = effects_of(statements);
+  int count = 0;
+  FOR_EACH(access, effects.accesses) count += access.writes && root_symbol(access.term) == root;
+  return count;
+}
+
+// A gang keeps its private arrays throughout the region, so a loop may find there what was set before it.
+static void inherit_private_arrays(const Region *region, LoopPlan *plan) {
+  FOR_EACH(clause, region->directive->clauses) {
+    FOR_EACH(variable, clause.variables) {
+      Symbol *root = equal(clause.name, "private") && variable->term->rank ? root_symbol(variable->term) : NULL;
+      if (root && count_writes(region->directive->body, root) > count_writes(plan->body, root) &&
+          reads_before_setting(plan->body, root))
+        give_explicit_role(plan, variable->term, ROLE_COPIED, NULL);
+    }
+  }
+}
+
 static LoopPlan *plan_promised_loop(const Region *region, const Position *position, const char **problem) {
   Stmt *loop = statement_at(position);
   LoopPlan *plan = new_plan(region, just(position));
@@ -157,6 +187,7 @@ static LoopPlan *plan_promised_loop(const Region *region, const Position *positi
   if (loop->directive) apply_private(plan, loop->directive, true);
   bool reduces_scalars =
       (!loop->directive || apply_reductions(plan, loop->directive)) && apply_reductions(plan, region->directive);
+  if (!region->is_single_launch && is_gang_loop(loop)) inherit_private_arrays(region, plan);
   if (region->is_single_launch || is_gang_loop(loop)) apply_private(plan, region->directive, region->is_single_launch);
   walk_statements(loop->body, apply_inner_private, plan);
   walk_statements(loop->body, note_atomic, plan);

@@ -29,6 +29,42 @@ contains
     end if
     !$acc end kernels
   end subroutine
+
+  subroutine show_grown
+    real :: total
+    integer :: i
+    total = 0
+    !$acc update device(grown)
+    !$acc parallel loop reduction(+:total)
+    do i = 1, size(grown)
+      total = total + grown(i)
+    end do
+    print *, total
+  end subroutine
+
+  subroutine renew(x, n)
+    real, allocatable, intent(out) :: x(:)
+    integer :: n
+    allocate(x(n), source=3.0)
+  end subroutine
+
+  subroutine reallocate
+    real, allocatable :: spare(:)
+    integer :: n
+    do n = 200, 600, 200
+      grown = [grown, grown]
+      call show_grown
+    end do
+    do n = 100, 400, 100
+      allocate(spare(n), source=2.0)
+      call move_alloc(spare, grown)
+      call show_grown
+    end do
+    do n = 1000, 4000, 1000
+      call renew(grown, n)
+      call show_grown
+    end do
+  end subroutine
 end module
 
 program out_of_sight
@@ -47,4 +83,5 @@ program out_of_sight
   !$acc end data
   !$acc update self(grown, fixed, pointed_at)
   print *, sum(grown), sum(fixed), sum(p), total, is_wanted
+  call reallocate
 end program
