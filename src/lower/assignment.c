@@ -92,7 +92,9 @@ static bool has_bound_assignment(Symbol *component) { return bound_assignment(co
 
 static void check_copyable(const Operand *target) {
   if (has_allocatable_component(target->type))
-    refuse(NOWHERE, "device code cannot copy %s, which has allocatable components", type_name(target->type));
+    refuse(NOWHERE,
+           "device code cannot copy %s, which has allocatable components, except from a variable to a plain local one",
+           type_name(target->type));
 }
 
 void check_assignable(const Operand *target) {
@@ -102,25 +104,54 @@ void check_assignable(const Operand *target) {
            type_name(target->type));
 }
 
-// The source is a copy.
-static void assign_components(const Term *left, const Operand *target, const Operand *source) {
+static bool needs_own_assignment(Type type) {
+  return has_allocatable_component(type) || any_component(type, has_bound_assignment);
+}
+
+static void assign_components(const Term *left, const Operand *target, const Operand *source, int depth);
+
+static void assign_component(const Term *left, Symbol *component, Operand *to, Operand *from, int depth) {
+  Symbol *procedure = bound_assignment(component);
+  if (procedure)
+    call_with(NEW(Term, .kind = TERM_CALL, .symbol = procedure, .scope = left->scope, .source = left->source),
+              (OperandList){(Operand *[]){to, from}, 2, 2});
+  else if (needs_own_assignment(component->type))
+    assign_components(left, to, from, depth + 1);
+  else
+    assign(to, from);
+}
+
+// The two must not overlap.
+static void assign_components(const Term *left, const Operand *target, const Operand *source, int depth) {
+  enum { DEEPEST = 8 };
+  if (depth > DEEPEST) refuse(NOWHERE, "device code cannot copy %s, which is nested too deeply", type_name(left->type));
   IrExpr **index = open_nest(target);
-  const Operand *to = element(target, index), *from = element(source, index);
+  const Operand *to_object = element(target, index), *from_object = element(source, index);
   FOR_EACH(component, target->type.derived->components) {
-    Operand *parts[] = {component_of(to, component), component_of(from, component)};
-    Symbol *procedure = bound_assignment(component);
-    if (procedure)
-      call_with(NEW(Term, .kind = TERM_CALL, .symbol = procedure, .scope = left->scope, .source = left->source),
-                (OperandList){parts, 2, 2});
-    else if (parts[0]->descriptor)
-      ir_assign(parts[0]->descriptor, parts[1]->descriptor);
-    else if (any_component(component->type, has_bound_assignment))
-      assign_components(left, parts[0], parts[1]);
-    else
-      assign(parts[0], parts[1]);
+    Operand *to = component_of(to_object, component), *from = component_of(from_object, component);
+    if (has(component, ATTR(POINTER))) {
+      ir_assign(to->descriptor, from->descriptor);
+      continue;
+    }
+    if (to->descriptor) release_components(to);
+    if (to->descriptor) release(to);
+    ir_open_if(to->descriptor ? ir_binary(from->address, "!=", ir_long(0)) : ir_int(1));
+    if (to->descriptor) reallocate(to, from);
+    assign_component(left, component, to, from, depth);
+    ir_close();
   }
   close_nest(target);
   mark_written(target);
+}
+
+// Whether one variable goes to a local one that nothing else can reach, whose old components can thus be freed first.
+static bool fills_own_variable(const Term *left, const Term *right) {
+  const Symbol *to = root_symbol(left), *from = root_symbol(right);
+  if (!to || !from || !is_variable(right) || to == from || to->selector || from->selector) return false;
+  for (const Term *part = left; part->kind != TERM_SYMBOL; part = operand(part, 0))
+    if (part->kind == TERM_COMPONENT && has(part->symbol, ATTR(POINTER))) return false;
+  return to->owner->is_device && unit_scope(to->owner) == unit_scope(left->scope) && !to->is_dummy && !to->is_result &&
+         !to->cray_pointer && !has(to, ATTR(POINTER) | ATTR(TARGET) | ATTR(SHARED) | ATTR(ALLOCATABLE));
 }
 
 static void lower_defined_assignment(Term *call) {
@@ -150,8 +181,8 @@ void lower_assignment(Stmt *statement) {
   Term *left = statement->left->term;
   Operand *source = evaluate(statement->right->term);
   Operand *target = evaluate(left);
-  check_copyable(target);
-  bool by_components = any_component(target->type, has_bound_assignment);
+  if (!fills_own_variable(left, statement->right->term)) check_copyable(target);
+  bool by_components = needs_own_assignment(target->type);
   const Symbol *whole = whole_symbol(left);
   bool reallocates = lower_options.reallocate_on_assignment && whole && target->descriptor &&
                      has(whole, ATTR(ALLOCATABLE)) && source->rank == target->rank &&
@@ -161,7 +192,7 @@ void lower_assignment(Stmt *statement) {
     source = copy_of(source, source->type);
   if (reallocates && left->kind == TERM_COMPONENT) mark_written(evaluate(operand(left, 0)));
   if (reallocates) reallocate(target, source);
-  if (by_components) assign_components(left, target, source);
+  if (by_components) assign_components(left, target, source, 0);
   if (!by_components) assign(target, source);
   if (frame->loop) note_assignment(left);
 }
