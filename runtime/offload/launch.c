@@ -65,7 +65,7 @@ static void note_use(const CufcArgument *argument, const View *view, const long 
   host_range(view, &use->start, &use->end);
   const Mapping *present = argument->flags & CUFC_OPEN_ENDED ? mapping_over(use->start, use->start + 1) : NULL;
   for (int i = 0; i < reach_count && argument->flags & CUFC_OPEN_ENDED && !(present && !is_cache(present)); i++)
-    if (reaches[i].start == use->start) use->end = reaches[i].end;
+    if (reaches[i].start == use->start && reaches[i].end > use->end) use->end = reaches[i].end;
 }
 
 static void find_uses(const CufcKernel *kernel, Uses *uses) {
@@ -124,13 +124,21 @@ Translated translate_argument(const CufcArgument *argument, View *view) {
   return mapping->start > start || mapping->end < end ? PARTLY_MAPPED : MAPPED;
 }
 
+static double iteration_count(const CufcKernel *kernel, const long long *bounds) {
+  double iterations = 1;
+  for (const long long *loop = bounds; loop < bounds + 3LL * kernel->loop_depth; loop += 3)
+    iterations *= loop[2] ? (double)larger((loop[1] - loop[0] + loop[2]) / loop[2], 0) : 0;
+  return iterations;
+}
+
 static bool launch(CufcKernelFinder *finder, const long long *bounds, const Uses *uses, int how, long long most_stack,
                    const char *site) {
   // The host reads its scalars without asking, even one that lies between the elements of a section.
   for (const Use *use = uses->items; use < uses->items + uses->count; use++)
     if (use->argument->kind == CUFC_ARG_REDUCTION) release_caches(use->start, use->end, GIVE_BACK, site);
-  for (int i = 0; i < uses->count; i++)
-    if (is_by_address(&uses->items[i])) cache(&uses->items[i], how, site);
+  // An empty loop does not reach into an assumed-size array, so it needs no size.
+  for (const Use *use = uses->items; use < uses->items + uses->count; use++)
+    if (is_by_address(use) && (!is_unsized(use) || iteration_count(finder(), bounds))) cache(use, how, site);
   bool is_launched = launch_loop(finder, bounds, site, NULL, most_stack);
   if (uses->reaches_managed || how & CUFC_WAIT) check(wait_for_stream(this_thread.default_stream), site, "the loop");
   if (how & CUFC_HAND_BACK) release_all_caches(site);
@@ -236,9 +244,7 @@ void cufc_offer_launch(CufcKernelFinder *finder, const long long *bounds, long l
   const CufcKernel *kernel = finder();
   Use items[kernel->argument_count + 1];
   Uses uses = {.items = items};
-  double iterations = 1;
-  for (const long long *loop = bounds; loop < bounds + 3LL * kernel->loop_depth; loop += 3)
-    iterations *= loop[2] ? (double)larger((loop[1] - loop[0] + loop[2]) / loop[2], 0) : 0;
+  double iterations = iteration_count(kernel, bounds);
   lock_mappings();
   find_uses(kernel, &uses);
   // Whole arrays are copied back, which would undo what other threads have done to them.

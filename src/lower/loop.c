@@ -61,7 +61,7 @@ static void map_argument(IrArgument *argument, const Term *term) {
   bool is_own = argument->kind == CUFC_ARG_VALUE && plan->scalars_are_firstprivate && term->kind == TERM_SYMBOL &&
                 !term->type.derived;
   argument->flags = is_own || is_device_space(term_space(term)) ? 0 : CUFC_MAPPED;
-  if (last->form == FORM_ASSUMED_SIZE) argument->flags |= CUFC_OPEN_ENDED;
+  if (last->form == FORM_ASSUMED_SIZE || has_false_size(last)) argument->flags |= CUFC_OPEN_ENDED;
   if (last->is_always_present) argument->flags |= CUFC_ALWAYS_PRESENT;
   if (map_get(&plan->own_clauses, last)) argument->flags |= CUFC_OWN_CLAUSE;
   Name subscripts = map_get(&plan->subscripts, last);

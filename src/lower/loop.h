@@ -62,6 +62,7 @@ Usage *usage_of(LoopPlan *plan, Term *term); // NULL unless it is a variable fro
 bool is_updated_only(const LoopPlan *plan, const Usage *usage);
 bool is_plain_scalar(const Term *term); // a number or logical, named with no subscript
 Stmt *nested_loop(const Stmt *outer);
+bool has_false_size(Symbol *array); // a dummy x(1), which old programs write for x(*)
 bool can_map(const LoopPlan *plan, int level);
 bool is_invariant(const LoopPlan *plan, Term *term);
 static inline Name designator_key(const Term *term) { return span_key(term->source->span); }

@@ -271,6 +271,12 @@ bool is_plain_scalar(const Term *term) {
          term->type.class <= TYPE_LOGICAL;
 }
 
+bool has_false_size(Symbol *array) {
+  int64_t lower, upper;
+  return array->is_dummy && complete(array)->form == FORM_EXPLICIT &&
+         constant_bounds(array, array->rank - 1, &lower, &upper) && lower == 1 && upper == 1;
+}
+
 static bool is_used_as_a_whole(const LoopPlan *plan, const Usage *usage) {
   const Usage *whole = map_get(&plan->by_symbol, root_symbol(usage->term));
   return whole && whole != usage;

@@ -305,12 +305,6 @@ bool may_change(const Effects *effects, const Term *designator) {
   return false;
 }
 
-bool has_false_size(Symbol *array) {
-  int64_t lower, upper;
-  return array->is_dummy && complete(array)->form == FORM_EXPLICIT &&
-         constant_bounds(array, array->rank - 1, &lower, &upper) && lower == 1 && upper == 1;
-}
-
 bool has_associate_name(const Scope *scope, const Symbol *variable) {
   for (; !scope->unit; scope = scope->parent)
     FOR_EACH(name, scope->symbols)

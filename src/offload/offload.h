@@ -77,7 +77,6 @@ bool keeps_data_on_device(const Unit *unit);
 TermList handed_calls(const Stmt *statement);
 bool has_device_work(Stmt *statement);
 bool has_associate_name(const Scope *scope, const Symbol *variable); // in a construct around the scope
-bool has_false_size(Symbol *array);                                  // a dummy x(1), which old programs write for x(*)
 bool may_be_finalized(Symbol *symbol);
 bool has_dynamic_component(Type type);
 

@@ -255,14 +255,16 @@ const Symbol *find_reaches(const Survey *survey, ReachList *reaches) {
   Map found = {0};
   for (int is_certain = 1; is_certain >= 0; is_certain--) {
     FOR_EACH(access, survey->effects->accesses) {
-      const Symbol *root = root_symbol(access.term);
+      Symbol *root = root_symbol(access.term);
       const Site *site = map_get(&survey->sites, access.term);
-      if (root->form != FORM_ASSUMED_SIZE || is_device_space(term_space(access.term)) ||
+      bool may_be_longer = has_false_size(root);
+      if ((root->form != FORM_ASSUMED_SIZE && !may_be_longer) || is_device_space(term_space(access.term)) ||
           (site && site->is_certain != is_certain))
         continue;
       const char *element = farthest_element(survey, &access);
       Name key = element ? name_of(format("%s %s", root->name, element)) : NULL;
       if (key && map_get(&found, key)) continue;
+      if ((!key || !is_certain) && may_be_longer) continue;
       if (!key || !is_certain) return root;
       map_put(&found, key, &found);
       StringList conditions = split_lines(element);
