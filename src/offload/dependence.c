@@ -101,7 +101,7 @@ bool are_in_step(const Term *a, const Term *b) {
   return true;
 }
 
-static bool moves_with_index(const Survey *survey, const Term *term) {
+bool moves_with_index(const Survey *survey, const Term *term) {
   for (; term->kind != TERM_SYMBOL; term = operand(term, 0))
     for (int i = 1; i < term->operands.count; i++) {
       const Unknown *span = map_get(&survey->spans, operand(term, i));

@@ -120,7 +120,7 @@ void give_default_roles(LoopPlan *plan) {
     if (!usage->is_settled) usage->role = default_role(plan, usage);
 }
 
-static bool note_target(Stmt *statement, void *targets) {
+bool note_target(Stmt *statement, void *targets) {
   if (statement->kind == STMT_ASSIGN && !statement->call) map_put(targets, statement->left->term, statement);
   return true;
 }
@@ -281,16 +281,19 @@ static bool offload_concurrent(const Position *position) {
   add_concurrent_levels(plan, loop);
   scan_loop(plan);
   apply_locality(plan, loop);
+  const char *problem = privatize_scratch_arrays(plan, position);
   give_default_roles(plan);
   bool shares_scalars = keep_live_scalars(plan, position);
-  const char *problem = NULL;
   Offload *offload = NEW(Offload, .is_fleeting = shares_scalars);
   Step *step = NEW(Step, .statement = loop);
   Effects effects = effects_of(plan->body);
   bool is_unsized = find_reaches(survey_loop(&effects, loop, loop->exprs.items[0]->term), &step->reaches);
   offload->may_decline = !uses_device_data && (is_unsized || step->reaches.count || may_lack_result(plan));
   if (is_unsized) step->reaches.count = 0;
-  KernelLoop *launch = uses_device_data ? lower_plan(plan) : try_lowering(plan, &problem, check_captures);
+  if (uses_device_data) problem = NULL;
+  KernelLoop *launch = uses_device_data ? lower_plan(plan)
+                       : problem        ? NULL
+                                        : try_lowering(plan, &problem, check_captures);
   view_as_device_code(plan->body, false);
   if (!launch) {
     if (problem) report(loop, "not offloaded: %s", problem);
