@@ -256,6 +256,7 @@ void lower_kernel(Scope *scope);
 // loop.c
 Operand *captured(Term *designator); // NULL unless a kernel loop takes exactly this along from the host
 void note_assignment(Term *target);
+IrExprList private_scalars(const Stmt *loop); // of an inner OpenACC loop, which must leave them as they were
 KernelLoop *lower_loop(LoopPlan *plan);
 extern Frame *mapped_loop; // the loop being lowered, if it may use host variables and procedures
 Operand *captured_for_callee(Term *name);

@@ -417,3 +417,17 @@ KernelLoop *lower_loop(LoopPlan *plan) {
   frame = NULL;
   return launch;
 }
+
+IrExprList private_scalars(const Stmt *loop) {
+  IrExprList places = {0};
+  if (!frame->loop || !loop->directive) return places;
+  FOR_EACH(clause, loop->directive->clauses) {
+    FOR_EACH(variable, clause.variables) {
+      if (!equal(clause.name, "private") || !is_plain_scalar(variable->term)) continue;
+      const Usage *usage = map_get(&frame->loop->plan->by_symbol, last_symbol(variable->term));
+      if (usage && (usage->role == ROLE_COPIED || usage->role == ROLE_PRIVATE))
+        PUSH(places, load(evaluate(variable->term)));
+    }
+  }
+  return places;
+}

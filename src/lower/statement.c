@@ -326,7 +326,13 @@ static void lower_statement(void *argument) {
   ir_open_scope();
   void (*lower)(Stmt *) = statement->kind >= STMT_IF ? lower_construct : lower_action;
   const Part *part = frame->parts ? map_get(frame->parts, statement) : NULL;
+  IrExprList places = private_scalars(statement), outer_values = {0};
+  FOR_EACH(place, places) {
+    PUSH(outer_values, ir_local("outer", place->type));
+    ir_assign(LAST(outer_values), place);
+  }
   part ? lower_part(statement, part, lower) : lower(statement);
+  FOR_EACH(place, places) ir_assign(place, outer_values.items[place_index]);
   ir_close();
 }
 
