@@ -29,29 +29,16 @@ static const char *with_values(const char *text) {
   return parts.count ? format("%s//%s", join(parts, "//"), string_literal(text)) : NULL;
 }
 
-static const char *format_of(const Stmt *statement) { return strchr(span_text(statement->span), '('); }
-
 void mend_format_statement(const Stmt *statement) {
   if (with_values(format_of(statement))) splice(statement->span, "format()");
 }
 
-typedef struct {
-  int64_t label;
-  const char *text;
-} Search;
-
-static bool find_labelled(Stmt *statement, void *context) {
-  Search *search = context;
-  if (statement->kind == STMT_FORMAT && statement->span.statement->label == search->label)
-    search->text = format_of(statement);
-  return true;
-}
-
 void mend_format(Term *given) {
   if (given->kind != TERM_LITERAL) return;
-  Search search = {.text = given->type.class == TYPE_CHARACTER ? given->source->text : NULL};
-  if (fold_integer(given, &search.label)) walk_statements(unit_scope(work->scope)->unit->body, find_labelled, &search);
-  const char *computed = search.text ? with_values(search.text) : NULL;
+  const char *text = given->type.class == TYPE_CHARACTER ? given->source->text : NULL;
+  int64_t label;
+  if (fold_integer(given, &label)) text = labelled_format(unit_scope(work->scope)->unit, label);
+  const char *computed = text ? with_values(text) : NULL;
   if (computed) {
     splice(given->source->span, "%s", computed);
   } else if (given->type.class == TYPE_CHARACTER && is_malformed(given->source->text)) {

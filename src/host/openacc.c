@@ -185,16 +185,10 @@ static bool name_view(Term *term, void *views) {
   return true;
 }
 
-static bool name_views(Stmt *statement, void *views) {
-  TermList terms = statement_terms(statement);
-  FOR_EACH(term, terms) walk_term(term, name_view, views);
-  return true;
-}
-
 static void rewrite_host_data(const Stmt *directive, const char *condition) {
   Text inner[2] = {0};
   FOR_EACH(view, directive->inner_scope->symbols) declare_view(view, directive, condition, inner);
-  walk_statements(directive->body, name_views, directive->inner_scope);
+  walk_terms(directive->body, name_view, directive->inner_scope);
   before("block\n%scontinue%s", text_string(&inner[0]), text_string(&inner[1]));
   after("end block");
 }

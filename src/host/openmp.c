@@ -56,17 +56,11 @@ static bool send_term_home(Term *term, void *sent) {
   return true;
 }
 
-static bool send_terms_home(Stmt *statement, void *sent) {
-  TermList terms = statement_terms(statement);
-  FOR_EACH(term, terms) walk_term(term, send_term_home, sent);
-  return true;
-}
-
 // Assignments work in any memory, so a private copy moves when a procedure or a kernel may first see it.
 void send_private_data_home(Stmt *statement) {
   if (privatized.count && (statement->kind == STMT_CALL || statement->kind == STMT_KERNEL_LOOP ||
                            statement->kind == STMT_ASSIGN || statement->kind == STMT_ASSOCIATE))
-    walk_statements((StmtList){&statement, 1, 1}, send_terms_home, &(Map){0});
+    walk_terms((StmtList){&statement, 1, 1}, send_term_home, &(Map){0});
 }
 
 // Static data is bound before threads can race for it.

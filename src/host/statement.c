@@ -19,15 +19,9 @@ static bool declare_implicit(Term *term, void *unused) {
   return true;
 }
 
-static bool declare_implicit_variables(Stmt *statement, void *unused) {
-  TermList terms = statement_terms(statement);
-  FOR_EACH(term, terms) walk_term(term, declare_implicit, unused);
-  return true;
-}
-
 static void close_work(Stmt *statement) {
   if (work->declarations.count || work->uses.count || work->after.count)
-    walk_statements(only(statement), declare_implicit_variables, NULL);
+    walk_terms(only(statement), declare_implicit, NULL);
 }
 
 // What a function in the condition needs done afterwards must not wait for the end of the construct.
@@ -228,12 +222,6 @@ static bool hoist_guard(Term *term, void *hoisted) {
   return true;
 }
 
-static bool hoist_guards(Stmt *statement, void *hoisted) {
-  TermList terms = statement_terms(statement);
-  FOR_EACH(term, terms) walk_term(term, hoist_guard, hoisted);
-  return true;
-}
-
 static void rewrite_body(Stmt *statement) {
   if (statement->kind == STMT_IF && !statement->end) {
     rewrite_action(statement);
@@ -258,7 +246,7 @@ static void rewrite_statement(Stmt *statement, bool is_directed) {
   SymbolList hoisted = {0};
   if (is_directed || keeps_device(statement)) {
     guard_all(only(statement));
-    if (work->guarded.count) walk_statements(only(statement), hoist_guards, &hoisted);
+    if (work->guarded.count) walk_terms(only(statement), hoist_guard, &hoisted);
     if (is_directed) work->before.count = 0;
   }
   bool covers = rewrite_own(statement, false);

@@ -194,13 +194,7 @@ void guard_statement_function(const Symbol *function) {
   if (function->statement) walk_term(function->statement->right->term, guard_in_function, NULL);
 }
 
-static bool guard_statement(Stmt *statement, void *unused) {
-  TermList terms = statement_terms(statement);
-  FOR_EACH(term, terms) walk_term(term, guard_term, unused);
-  return true;
-}
-
-void guard_all(StmtList statements) { walk_statements(statements, guard_statement, NULL); }
+void guard_all(StmtList statements) { walk_terms(statements, guard_term, NULL); }
 
 // The module's CufcModuleData.
 void add_module_accessor(Scope *module) {

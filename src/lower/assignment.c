@@ -36,17 +36,11 @@ static bool search_term(Term *term, void *context) {
   return true;
 }
 
-static bool search_statement(Stmt *statement, void *search) {
-  TermList terms = statement_terms(statement);
-  FOR_EACH(term, terms) walk_term(term, search_term, search);
-  return true;
-}
-
 static void search_procedure(Symbol *procedure, Search *search) {
   if (procedure->is_dummy || procedure->statement || map_get(&search->visited, procedure)) return;
   map_put(&search->visited, procedure, procedure);
   const Symbol *definition = procedure_definition(procedure);
-  if (definition) walk_statements(definition->unit->body, search_statement, search);
+  if (definition) walk_terms(definition->unit->body, search_term, search);
 }
 
 // An elemental function may read its host's variables, or a module's, without being given them.

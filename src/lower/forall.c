@@ -90,12 +90,6 @@ static bool find_dependence(Term *term, void *context) {
   return true;
 }
 
-static bool find_dependence_in(Stmt *statement, void *dependence) {
-  TermList terms = statement_terms(statement);
-  FOR_EACH(term, terms) walk_term(term, find_dependence, dependence);
-  return true;
-}
-
 static bool list_targets(Stmt *statement, void *targets) {
   if (statement->kind == STMT_ASSIGN) PUSH(*(TermList *)targets, statement->left->term);
   return true;
@@ -109,7 +103,7 @@ static bool is_independent(Stmt *statement) {
   walk_statements(whole, list_targets, &targets);
   FOR_EACH(target, targets) {
     dependence.target = target;
-    walk_statements(whole, find_dependence_in, &dependence);
+    walk_terms(whole, find_dependence, &dependence);
   }
   return !dependence.found;
 }

@@ -99,26 +99,14 @@ static IrExpr *edit_table(const char *text) {
   return ir_address(ir_use(table));
 }
 
-typedef struct {
-  int64_t label;
-  const char *text;
-} FormatSearch;
-
-static bool find_format(Stmt *statement, void *context) {
-  FormatSearch *search = context;
-  if (statement->kind == STMT_FORMAT && statement->span.statement->label == search->label)
-    search->text = strchr(span_text(statement->span), '(');
-  return true;
-}
-
 static const char *format_text(Term *given) {
   const Value *value = fold(given);
   if (value && !value->rank && value->type.class == TYPE_CHARACTER) return value->elements.items[0].text;
-  FormatSearch search = {0};
-  if (fold_integer(given, &search.label)) walk_statements(frame->scope->unit->body, find_format, &search);
-  if (!search.text)
+  int64_t label;
+  const char *text = fold_integer(given, &label) ? labelled_format(frame->scope->unit, label) : NULL;
+  if (!text)
     refuse(term_location(given), "in device code a format must be *, a constant string or the label of a FORMAT");
-  return search.text;
+  return text;
 }
 
 static void put(IrExpr *output, const char *what, IrExpr *value, IrExpr *size) {

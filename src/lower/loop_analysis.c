@@ -396,16 +396,10 @@ static bool find_first_subscript(Term *term, void *found) {
   return true;
 }
 
-static bool find_fastest_index(Stmt *statement, void *found) {
-  TermList terms = statement_terms(statement);
-  FOR_EACH(term, terms) walk_term(term, find_first_subscript, found);
-  return true;
-}
-
 // The indices of a DO CONCURRENT have no order, so neighbouring threads get one that makes neighbouring accesses.
 static void add_indices(LoopPlan *plan, Stmt *loop) {
   Symbol *fastest = NULL;
-  walk_statements(loop->body, find_fastest_index, (void *)&fastest);
+  walk_terms(loop->body, find_first_subscript, (void *)&fastest);
   for (int is_last = 0; is_last < 2; is_last++) {
     FOR_EACH(control, loop->exprs)
       if ((control->term->symbol == fastest) == is_last) add_level(plan, loop, control->term);

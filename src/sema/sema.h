@@ -328,11 +328,14 @@ IntrinsicDummy intrinsic_dummy(const Intrinsic *intrinsic, int index); // name i
 // Each calls `visit` on the way down, and does not go below a term or statement for which it returns false.
 void walk_term(Term *term, bool (*visit)(Term *term, void *context), void *context);
 void walk_statements(StmtList list, bool (*visit)(Stmt *statement, void *context), void *context);
+void walk_terms(StmtList list, bool (*visit)(Term *term, void *context), void *context); // at any depth
 // The terms of one statement, not of the statements in its body.
 TermList statement_terms(const Stmt *statement);
 bool is_compute_region(const Stmt *statement); // of OpenACC
 bool is_openacc_routine(const Unit *unit);
 bool is_executable(const Stmt *statement);
+const char *format_of(const Stmt *statement);                 // of a FORMAT statement, from its parenthesis
+const char *labelled_format(const Unit *unit, int64_t label); // likewise; NULL if there is none
 
 // Constants.
 const Value *fold(Term *term); // NULL if it is no constant, or one that we cannot evaluate

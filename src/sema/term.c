@@ -137,3 +137,32 @@ TermList statement_terms(const Stmt *statement) {
 }
 
 bool is_executable(const Stmt *statement) { return statement->kind >= STMT_ASSIGN && !statement->declares_function; }
+
+void walk_terms(StmtList list, bool (*visit)(Term *term, void *context), void *context) {
+  FOR_EACH(statement, list) {
+    TermList terms = statement_terms(statement);
+    FOR_EACH(term, terms) walk_term(term, visit, context);
+    walk_terms(statement->body, visit, context);
+    walk_terms(statement->branches, visit, context);
+  }
+}
+
+const char *format_of(const Stmt *statement) { return strchr(span_text(statement->span), '('); }
+
+typedef struct {
+  int64_t label;
+  const char *text;
+} FormatSearch;
+
+static bool find_format(Stmt *statement, void *context) {
+  FormatSearch *search = context;
+  if (statement->kind == STMT_FORMAT && statement->span.statement->label == search->label)
+    search->text = format_of(statement);
+  return true;
+}
+
+const char *labelled_format(const Unit *unit, int64_t label) {
+  FormatSearch search = {label, NULL};
+  walk_statements(unit->body, find_format, &search);
+  return search.text;
+}
