@@ -5,16 +5,18 @@
 #include "host/internal.h"
 #include "lower/loop.h"
 
-static bool is_covered; // an enclosing loop has asked for everything in it
+static bool is_covered;      // an enclosing loop has asked for everything in it
+static bool has_nested_data; // the current procedure has a DATA statement in a construct
 
 static bool is_keeping(Scope *scope) {
   return unit_scope(scope)->unit && unit_scope(scope)->unit->keeps_data_on_device;
 }
 
-// Within a BLOCK, flang 19 takes a DO index from a module or a host procedure for a variable of its own.
+// Within a BLOCK, flang 19 takes a DO index from a module or a host procedure for a variable of its own. And a DATA
+// statement cannot stand there.
 static const char *new_scalar(const char *type) {
   Scope *unit = unit_scope(work->scope);
-  if (!host_options.for_flang) return new_variable(type, 0);
+  if (!host_options.for_flang && !has_nested_data) return new_variable(type, 0);
   const char *name = new_name();
   add_once(unit, SLOT_DECLARATIONS, format("%s :: %s", type, name));
   return name;
@@ -85,7 +87,8 @@ static const Term *holder_of(const Term *term, bool writes) {
 static bool can_name(const Term *holder) {
   const Term *root = root_term((Term *)holder);
   return lookup(work->scope, root->source->text) == root->symbol && root->symbol->form != FORM_ASSUMED_SIZE &&
-         root->symbol->form != FORM_ASSUMED_RANK && !has_false_size(root->symbol) && holder->type.class != TYPE_UNKNOWN;
+         root->symbol->form != FORM_ASSUMED_RANK && !has_false_size(root->symbol) && !is_open_common(root->symbol) &&
+         holder->type.class != TYPE_UNKNOWN;
 }
 
 static void ask_for(const Effects *effects) {
@@ -151,9 +154,11 @@ static const char *leaving_lines(Scope *scope) {
         has(symbol, ATTR(POINTER)) || is_device_space(symbol_space(symbol)) ||
         !(complete(symbol)->rank || symbol->type.derived))
       continue;
-    if (has_dynamic_component(symbol->type) || has_procedures(symbol->type))
+    if (has_dynamic_component(symbol->type) || has_procedures(symbol->type) ||
+        lookup(work->scope, symbol->name) != symbol)
       return format("call @host_uses_all(%s)", call_site());
-    text_printf(&lines, "call @host_drops(%s, %s)\n", symbol->name, call_site());
+    bool may_last = equal(symbol->storage, "equivalence");
+    text_printf(&lines, "call @host_%s(%s, %s)\n", may_last ? "writes" : "drops", symbol->name, call_site());
   }
   return format("%sif (.not. cufc__is_handed_over) call @host_uses_all(%s)", text_string(&lines), call_site());
 }
@@ -190,14 +195,26 @@ static bool find_offloaded(Stmt *statement, void *inside) {
   bool is_on_device = inside || statement->offload || handed_calls(statement).count || moved_to(statement);
   TermList terms = is_on_device ? statement_terms(statement) : (TermList){0};
   FOR_EACH(term, terms) walk_term(term, note_offloaded, NULL);
+  // The procedures that it calls may use variables of their host.
+  Effects own = {0};
+  if (is_on_device) add_own_effects(&own, statement);
+  FOR_EACH(symbol, own.outside) note_offloaded(&(Term){.kind = TERM_SYMBOL, .symbol = symbol}, NULL);
   bool is_whole = statement->offload && !statement->offload->reduction;
   if (is_whole && !inside) walk_statements(statement->body, find_offloaded, statement);
   if (is_whole && !inside) walk_statements(statement->branches, find_offloaded, statement);
   return inside || !is_whole;
 }
 
+static bool find_nested_data(Stmt *statement, void *unused) {
+  (void)unused;
+  FOR_EACH(inner, statement->body) has_nested_data |= inner->kind == STMT_DATA;
+  return true;
+}
+
 void begin_keeping_data(Unit *unit) {
   Scope *scope = unit->scope;
+  has_nested_data = false;
+  walk_statements(unit->body, find_nested_data, NULL);
   if (!unit->keeps_data_on_device || scope->kind == SCOPE_PROGRAM) return;
   walk_statements(unit->body, find_offloaded, NULL);
   FOR_EACH(contained, unit->units) walk_statements(contained->body, find_offloaded, NULL);
@@ -313,13 +330,22 @@ static void ask_for_limits(const Offload *offload) {
   if (is_keeping(work->scope)) ask_for(&effects);
 }
 
-// The host changes the pointers and allocations in an object without asking for it, so no copy of one may stay.
-static void take_back_descriptors(const KernelLoop *launch) {
-  FOR_EACH(pushed, launch->pushes)
-    if (has_dynamic_component(pushed.term->type) && term_space(pushed.term) == SPACE_HOST)
-      pushed.term->symbol &&pushed.term->symbol->form != FORM_ASSUMED_SIZE
-          ? tell_of_use("writes", pushed.term)
-          : before("call @host_uses_all(%s)", call_site());
+// The host does not ask before it changes the pointers and allocations in an object, or uses a scalar. One that is
+// taken for managed goes by address, and may yet be any scalar of the host's.
+static bool is_used_unasked(const Term *term) {
+  if (term_space(term) == SPACE_MANAGED) return !term->rank && !term->type.derived;
+  return term_space(term) == SPACE_HOST && has_dynamic_component(term->type);
+}
+
+static void take_back_unasked(const KernelLoop *launch) {
+  FOR_EACH(pushed, launch->pushes) {
+    const Symbol *symbol = pushed.term->symbol;
+    if (!is_used_unasked(pushed.term)) continue;
+    if (symbol && symbol->form != FORM_ASSUMED_SIZE)
+      tell_of_use("writes", pushed.term);
+    else
+      before("call @host_uses_all(%s)", call_site());
+  }
 }
 
 static void tell_reaches(const Step *step) {
@@ -404,7 +430,7 @@ static const char *offer_launch(const Offload *offload, int how, const char *res
   before("call @offer_launch(%s, %d_8, %s, %s, %s)", push_arguments(launch, &results, result), how, cost, is_launched,
          call_site());
   FOR_EACH(line, results) before("%s", line);
-  take_back_descriptors(launch);
+  take_back_unasked(launch);
   for (int i = 0; i <= offload->entry_tests.count; i++) before("end if");
   for (int i = 0; i < conditions.count; i++) before("else\ncall @host_uses_all(%s)\nend if", call_site());
   return is_launched;
@@ -455,6 +481,30 @@ static void compute_ahead(Stmt *statement) {
   if (is_keeping(statement->scope)) ask_for(&rest);
 }
 
+static bool find_procedure(Term *term, void *found) {
+  *(bool *)found |= term->kind == TERM_CALL;
+  return true;
+}
+
+// A launch that declines gives back its arguments, but not what would have been private to its threads. An old copy
+// of that does harm only if a called procedure comes to use the device.
+static void ask_for_private(const KernelLoop *launch) {
+  bool calls = false;
+  walk_terms(launch->body, find_procedure, &calls);
+  if (!calls || !is_keeping(work->scope)) return;
+  Effects body = effects_of(launch->body), private = {0};
+  Map arguments = {0};
+  FOR_EACH(pushed, launch->pushes)
+    if (is_designator(pushed.term)) map_put(&arguments, root_symbol(pushed.term), pushed.term);
+  FOR_EACH(access, body.accesses) {
+    const Symbol *root = root_symbol(access.term);
+    if (access.writes && (root->rank || root->type.derived) && lookup(work->scope, root->name) == root &&
+        !map_get(&arguments, root))
+      PUSH(private.accesses, (Access){root_term(access.term), true, false});
+  }
+  ask_for(&private);
+}
+
 bool rewrite_offloaded(Stmt *statement) {
   const Offload *offload = statement->offload;
   if (offload->reduction) {
@@ -464,13 +514,14 @@ bool rewrite_offloaded(Stmt *statement) {
   int how = how_to_launch(offload);
   if (!offload->work && !offload->may_decline) {
     add_steps(offload->steps, how | CUFC_WAIT);
-    take_back_descriptors(offload->steps.items[0]->launch);
+    take_back_unasked(offload->steps.items[0]->launch);
     remove_construct(statement);
     return false;
   }
   // The statement stays, for when the runtime leaves it to the host.
   before("if (.not. %s) then",
          offer_launch(offload, offload->work ? how : how | CUFC_WAIT | CUFC_WHENEVER_POSSIBLE, NULL));
+  ask_for_private(offload->steps.items[0]->launch);
   after("end if");
   set_last_indices(offload);
   after("else");

@@ -57,6 +57,11 @@ void add_declarations(Effects *effects, const Scope *scope) {
   }
 }
 
+// Whether a procedure's own variable may lead to its caller's data, or the reverse, by a pointer from an earlier call.
+static bool may_be_linked(Symbol *local) {
+  return is_saved(local) && (has(local, ATTR(POINTER) | ATTR(TARGET)) || has_dynamic_component(local->type));
+}
+
 static void note_access(Summary *summary, const Scope *scope, Access access) {
   Symbol *root = root_symbol(access.term);
   while (root && root->selector) root = root_symbol(root->selector);
@@ -64,7 +69,7 @@ static void note_access(Summary *summary, const Scope *scope, Access access) {
   bool is_own = (unit_scope(root->owner) == scope || root->is_dummy) && !root->storage;
   if (root->is_dummy && root->owner != scope && scope->unit->kind != UNIT_MODULE_PROCEDURE) is_own = false;
   if (access.writes && is_own && root->is_dummy) add_symbol_once(&summary->written, root);
-  if (!is_own) add_symbol_once(&summary->effects.outside, root);
+  if (!is_own || may_be_linked(root)) add_symbol_once(&summary->effects.outside, root);
   if (access.writes && (!is_own || is_saved(root)))
     block(&summary->effects, format("'%s' changes '%s', which is neither its argument nor new in each call",
                                     scope->procedure->spelling, root->spelling));
@@ -94,7 +99,8 @@ static const Summary *summarize(Symbol *procedure) {
   if (body.obstacle) block(&summary->effects, format("in '%s', %s", definition->spelling, body.obstacle));
   FOR_EACH(access, body.accesses) note_access(summary, scope, access);
   FOR_EACH(symbol, body.outside)
-    if (unit_scope(symbol->owner) != scope || symbol->storage) add_symbol_once(&summary->effects.outside, symbol);
+    if (unit_scope(symbol->owner) != scope || symbol->storage || may_be_linked(symbol))
+      add_symbol_once(&summary->effects.outside, symbol);
   // An internal procedure may have written these on its behalf.
   FOR_EACH(dummy, scope->dummies)
     if (dummy && (definition->unit->units.count || body.is_opaque)) add_symbol_once(&summary->written, dummy);
@@ -244,6 +250,8 @@ void add_own_effects(Effects *effects, const Stmt *statement) {
   // A namelist group has no term.
   FOR_EACH(item, statement->specifiers) effects->is_opaque |= !item->term;
   if (statement->kind == STMT_BLOCK) add_declarations(effects, statement->inner_scope);
+  Expr *length = statement->kind == STMT_ALLOCATE && statement->type ? statement->type->length : NULL;
+  if (length) add_term_effects(effects, resolve(statement->scope, length));
   if (statement->kind == STMT_ASSOCIATE) {
     add_selectors(effects, statement);
     return;
@@ -310,6 +318,11 @@ bool has_associate_name(const Scope *scope, const Symbol *variable) {
     FOR_EACH(name, scope->symbols)
       if (name->selector && root_symbol(name->selector) == variable) return true;
   return false;
+}
+
+bool is_open_common(Symbol *variable) {
+  return equal(variable->storage, "common") && complete(variable)->rank && has_constant_shape(variable) &&
+         declared_size(variable) == 1;
 }
 
 static bool is_dynamic(Symbol *component) { return has(component, ATTR(ALLOCATABLE) | ATTR(POINTER)); }

@@ -77,6 +77,7 @@ bool keeps_data_on_device(const Unit *unit);
 TermList handed_calls(const Stmt *statement);
 bool has_device_work(Stmt *statement);
 bool has_associate_name(const Scope *scope, const Symbol *variable); // in a construct around the scope
+bool is_open_common(Symbol *variable); // w(1) in COMMON, which old programs write for the rest of the block
 bool may_be_finalized(Symbol *symbol);
 bool has_dynamic_component(Type type);
 

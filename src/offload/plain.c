@@ -74,16 +74,34 @@ static bool find_transfer_in_flight(Stmt *statement, void *written) {
   return true;
 }
 
-static const char *check_data(const Effects *effects, const Scope *scope) {
+// Old programs also declare a dummy as x(2) whatever its length. One of two elements would not be run through.
+static bool seems_overrun(const Survey *survey, const Term *term) {
+  TermList path = path_of(term);
+  Symbol *array = root_symbol(term);
+  Term *subscript = path.count > 1 && path.items[1]->kind == TERM_SUBSCRIPT ? LAST(path.items[1]->operands) : NULL;
+  const Unknown *span = subscript ? map_get(&survey->spans, subscript) : NULL;
+  if (!span) return false;
+  int64_t value, lower, upper;
+  bool is_within = constant_bounds(array, array->rank - 1, &lower, &upper) &&
+                   is_constant_polynomial(extreme_of(span->most, true, span->outer, NULL), &value) && value <= upper;
+  if (is_within || !has_constant_shape(array)) return false;
+  Polynomial rest, slope = survey->index ? slope_of(span->most, survey->index, &rest) : NULL;
+  bool runs_through = is_constant_polynomial(slope, &value) && value;
+  return is_open_common(array) || (array->is_dummy && declared_size(array) <= 2 && runs_through);
+}
+
+static const char *check_data(const Survey *survey, const Scope *scope) {
   Map received = {0};
   walk_statements(unit_scope((Scope *)scope)->unit->body, find_transfer_in_flight, &received);
-  FOR_EACH(access, effects->accesses) {
+  FOR_EACH(access, survey->effects->accesses) {
     const Symbol *root = root_symbol(access.term);
     const Symbol *last = last_symbol(access.term);
     if (is_device_space(term_space(access.term)) && !root->owner->is_device)
       return format("'%s' is device data; use a kernel loop", last->spelling);
     if (access.writes && root->rank && map_get(&received, root))
       return format("MPI may be receiving into '%s', and the copy back would overwrite that", root->spelling);
+    if (!has_false_size(root_symbol(access.term)) && seems_overrun(survey, access.term))
+      return format("'%s' seems to be longer than it is declared; declare its size", root->spelling);
   }
   return NULL;
 }
@@ -141,7 +159,7 @@ static const char *try_plain(const Position *position, LoopPlan *plan, Offload *
   if (unsized)
     return format("'%s' is assumed-size, and cufc cannot tell how much of it to copy; declare its last bound",
                   unsized->spelling);
-  problem = check_data(&effects, statement->scope);
+  problem = check_data(survey, statement->scope);
   KernelLoop *launch = problem ? NULL : try_lowering(plan, &problem, check_plain_launch);
   if (!launch) return problem;
   PUSH(offload->steps, NEW(Step, .launch = launch, .statement = statement, .reaches = reaches));
