@@ -106,8 +106,11 @@ void store_attached(const Mapping *parent, const Attachment *link, const char *s
   char *value[LARGEST_COMPONENT / sizeof(char *)];
   memcpy(value, link->component, link->bytes);
   // Only a section of the target may be present, so its copy can start further on.
-  const Mapping *child = needs_mapping(&(View){.base = value[0]}) ? mapping_over(value[0], LAST_ADDRESS) : NULL;
-  if (child && link->count) value[0] = device_address(child, value[0]);
+  Mapping *child = needs_mapping(&(View){.base = value[0]}) ? mapping_over(value[0], LAST_ADDRESS) : NULL;
+  if (child && link->count) {
+    child->is_newer = true; // a kernel can now write to it without naming it
+    value[0] = device_address(child, value[0]);
+  }
   check(transfer_bytes(device_address(parent, link->component), value, link->bytes, this_thread.default_stream), site,
         "attaching a component");
 }

@@ -87,7 +87,8 @@ void track_declared_data(const Stmt *statement) {
   if (statement->kind == STMT_ASSIGN) watch_reallocation(statement);
 }
 
-static void apply_data_clause(const Stmt *directive, Clause clause) {
+// Adds to `attached` what is to be attached once the directive has made all its data present.
+static void apply_data_clause(const Stmt *directive, Clause clause, TermList *attached) {
   int action = 0;
   for (int i = 0; i < COUNT_OF(actions) && !action; i++)
     if (equal(actions[i].clause, clause.name) &&
@@ -104,8 +105,14 @@ static void apply_data_clause(const Stmt *directive, Clause clause) {
     make_present(item->term);
     if (detaches) attach(item->term, false);
     if (action) act_on(item->term, action);
-    if (!detaches && !(action & CUFC_UPDATE)) attach(item->term, true);
+    if (!detaches && !(action & CUFC_UPDATE)) PUSH(*attached, item->term);
   }
+}
+
+static void apply_data_clauses(const Stmt *directive) {
+  TermList attached = {0};
+  FOR_EACH(clause, directive->clauses) apply_data_clause(directive, clause, &attached);
+  FOR_EACH(variable, attached) attach(variable, true);
 }
 
 static const char *condition_of(const Stmt *directive) {
@@ -134,7 +141,7 @@ static void rewrite_compute_region(Stmt *directive, const char *condition) {
   int how = by_default && equal(by_default->variables.items[0]->text, "present") ? CUFC_MUST_BE_PRESENT : 0;
   if (condition) before("if (%s) then", condition);
   if (has_region_data(directive)) before("call @acc_open()");
-  FOR_EACH(clause, directive->clauses) apply_data_clause(directive, clause);
+  apply_data_clauses(directive);
   StringList saved = {0};
   FOR_EACH(variable, offload->restored) {
     PUSH(saved, new_name());
@@ -218,7 +225,7 @@ void rewrite_openacc(Stmt *directive) {
     after("call @acc_close(%s)", call_site());
   }
   if (condition) before("if (%s) then", condition);
-  FOR_EACH(clause, directive->clauses) apply_data_clause(directive, clause);
+  apply_data_clauses(directive);
   if (equal(directive->name, "wait") && !find_clause(directive, "async"))
     before("call @acc_finish(.true._1, %s)", call_site());
   if (equal(directive->name, "init") || equal(directive->name, "set") || equal(directive->name, "shutdown"))
@@ -241,7 +248,7 @@ void open_declared_data(Scope *scope) {
   FOR_EACH(statement, scope->unit->body) {
     if (statement->kind != STMT_ACC_DECLARATION || !equal(statement->name, "declare")) continue;
     work->loc = span_location(statement->span);
-    FOR_EACH(clause, statement->clauses) apply_data_clause(statement, clause);
+    apply_data_clauses(statement);
   }
   add_lines(specification_end(scope), SLOT_ENTRY, opening_lines());
   add_lines(specification_end(scope), SLOT_ENTRY, closing_lines());

@@ -1,6 +1,6 @@
 // Parallel loops within an iteration that cannot be collapsed with it. A warp then runs each iteration: its lanes share
 // out those loops, all of them keep the private variables, and the first alone changes anything else.
-#include "offload/internal.h"
+#include "offload/clauses.h"
 
 enum { FEWEST_TRIPS = 8 };
 
@@ -11,11 +11,11 @@ typedef struct {
   Map parts;
 } Team;
 
-static const Usage *usage_in(const LoopPlan *plan, const Symbol *symbol) { return map_get(&plan->by_symbol, symbol); }
-
+// A structure is private as a whole, though the role may be on the usage of a component.
 static bool is_private(const Team *team, const Symbol *root) {
-  const Usage *usage = usage_in(team->plan, root);
-  return root->owner->is_device || (usage && (usage->role == ROLE_PRIVATE || usage->role == ROLE_COPIED));
+  FOR_EACH(usage, team->plan->usages)
+    if (root_symbol(usage->term) == root && (usage->role == ROLE_PRIVATE || usage->role == ROLE_COPIED)) return true;
+  return root->owner->is_device;
 }
 
 // Through a private name for other data, a write could be of either kind.
@@ -34,13 +34,8 @@ static bool forget_part(Stmt *statement, void *parts) {
   return true;
 }
 
-static bool declares_private(const Stmt *loop, const Symbol *root) {
-  for (int i = 0; loop->directive && i < loop->directive->clauses.count; i++) {
-    Clause clause = loop->directive->clauses.items[i];
-    FOR_EACH(variable, clause.variables)
-      if (equal(clause.name, "private") && root_symbol(variable->term) == root) return true;
-  }
-  return false;
+static bool is_named_by(const Stmt *loop, const Stmt *promise, const char *clause, const Symbol *root) {
+  return is_in_clause(loop->directive, clause, root) || is_in_clause(promise->directive, clause, root);
 }
 
 // Afterwards each lane has its own value of whatever private variable the loop sets, unless that is a reduction.
@@ -56,11 +51,13 @@ static bool spread(Team *team, const Position *position, const Stmt *promise) {
   FOR_EACH(access, effects.accesses) {
     Symbol *root = root_symbol(access.term);
     Usage *usage = map_get(&own.by_symbol, last_symbol(access.term));
-    const Usage *outer = usage_in(team->plan, last_symbol(access.term));
-    if (!access.writes || map_get(&seen, last_symbol(access.term))) continue;
-    map_put(&seen, last_symbol(access.term), team);
-    if (is_alias(team, root) || (outer && outer->role == ROLE_RESULT)) return false;
-    if (!is_private(team, root) || declares_private(loop, root) || declares_private(promise, root)) continue;
+    if (!access.writes || map_get(&seen, designator_key(access.term))) continue;
+    map_put(&seen, designator_key(access.term), team);
+    if (is_alias(team, root) || has_exact_role(team->plan, access.term, ROLE_RESULT)) return false;
+    if (!is_private(team, root) && is_named_by(loop, promise, " reduction ", root) &&
+        !is_reduced_by_launch(team->plan, access.term))
+      return false;
+    if (!is_private(team, root) || is_named_by(loop, promise, " private ", root)) continue;
     if (usage && is_plain_scalar(access.term) && is_updated_only(&own, usage))
       PUSH(part->reductions, usage);
     else if (root != loop->left->term->symbol &&
@@ -76,8 +73,10 @@ static bool assign_whole(Team *team, Stmt *statement, const Effects *effects) {
   bool keeps_private = false;
   bool changes_shared = effects->obstacle;
   FOR_EACH(access, effects->accesses) {
-    if (access.writes && is_alias(team, root_symbol(access.term))) return false;
-    if (access.writes) *(is_private(team, root_symbol(access.term)) ? &keeps_private : &changes_shared) = true;
+    if (!access.writes) continue;
+    if (is_alias(team, root_symbol(access.term))) return false;
+    bool is_own = is_private(team, root_symbol(access.term)) || has_exact_role(team->plan, access.term, ROLE_RESULT);
+    *(is_own ? &keeps_private : &changes_shared) = true;
   }
   if (!changes_shared) return true;
   StmtList alone = {&statement, 1, 1};
@@ -120,6 +119,8 @@ static Verdict assign_list(Team *team, StmtList list, const Position *outer, con
 }
 
 void plan_lanes(LoopPlan *plan, bool (*is_parallel)(const void *context, const Stmt *loop), const void *context) {
+  FOR_EACH(level, plan->loops)
+    if (find_clause(level->directive, "vector")) return;
   Team team = {plan, is_parallel, context, {0}};
   Verdict verdict = assign_list(&team, LAST(plan->loops)->body, NULL, NULL, NULL, 0);
   plan->has_lanes = verdict.is_possible && verdict.spreads;

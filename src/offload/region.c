@@ -1,29 +1,32 @@
 // OpenACC's compute regions. Each parallel loop nest becomes a launch, each run of statements between them becomes a
 // launch of one thread, and sequential constructs around parallel loops run on the host.
-#include "offload/internal.h"
+#include "offload/clauses.h"
 
 typedef struct {
   Stmt *directive;
-  Map shared; // scalars that a data clause or an ATOMIC puts in device memory
-  bool is_kernels, is_single_launch;
+  Map shared; // scalars that a clause puts in device memory
+  bool is_kernels, is_serial, is_single_launch;
+  bool can_be_split; // nothing but numbers and shared data would have to pass from one launch to the next
 } Region;
 
-static bool lists(const Clause *clause, const char *words) { return is_one_of(clause->name, words); }
-
 static void note_shared(Region *region, const Stmt *directive, const char *clauses) {
-  FOR_EACH(clause, directive->clauses) {
-    FOR_EACH(variable, clause.variables)
-      if (lists(&clause, clauses) && is_variable(variable->term))
-        map_put(&region->shared, last_symbol(variable->term), region);
-  }
+  TermList variables = clause_variables(directive, clauses);
+  FOR_EACH(variable, variables) map_put(&region->shared, last_symbol(variable), region);
 }
 
-static bool note_atomic(Stmt *statement, void *plan) {
+static bool is_shared(const Region *region, const Symbol *symbol) {
+  return (map_get(&region->shared, symbol) || symbol->is_declared_on_device) &&
+         !is_in_clause(region->directive, " private firstprivate ", symbol);
+}
+
+// A counter that each iteration starts afresh is its own, and only its inner loops contend for it.
+static bool note_atomic(Stmt *statement, void *context) {
+  LoopPlan *plan = context;
   Term *variable = statement->kind == STMT_ACC && equal(statement->name, "atomic") ? atomic_variable(statement) : NULL;
-  const Usage *usage =
-      variable && is_variable(variable) ? map_get(&((LoopPlan *)plan)->by_symbol, last_symbol(variable)) : NULL;
+  const Usage *usage = variable && is_variable(variable) ? map_get(&plan->by_symbol, last_symbol(variable)) : NULL;
   if (!usage || usage->is_given) return true;
-  map_put(&((LoopPlan *)plan)->by_address, last_symbol(variable), plan);
+  if (usage->is_set_first && !plan->is_serial && variable->kind == TERM_SYMBOL) return true;
+  map_put(&plan->by_address, last_symbol(variable), plan);
   give_role(plan, variable, ROLE_NONE, NULL);
   return true;
 }
@@ -39,9 +42,30 @@ static bool is_parallel(const void *context, const Stmt *loop) {
   return loop->left && directive && (!region->is_kernels || find_clause(directive, "independent") || names_level);
 }
 
-static bool is_for_us_to_judge(const Region *region, const Stmt *loop) {
-  return loop->kind == STMT_DO && loop->left && !find_clause(loop->directive, "seq") &&
-         (region->is_kernels || find_clause(loop->directive, "auto"));
+static bool is_gang_loop(const Stmt *loop) {
+  return find_clause(loop->directive, "gang") ||
+         (!find_clause(loop->directive, "worker") && !find_clause(loop->directive, "vector"));
+}
+
+// A reduction across the gangs implies a COPY clause.
+static bool note_reduced(Stmt *statement, void *region) {
+  if (statement->directive && is_gang_loop(statement)) note_shared(region, statement->directive, " reduction ");
+  return !statement->directive || find_clause(statement->directive, "seq");
+}
+
+static bool find_directive(Stmt *statement, void *found) {
+  *(bool *)found |= statement->directive != NULL;
+  return true;
+}
+
+// In PARALLEL only what stands in the region itself is looked at, so that a sequential loop stays one launch.
+static bool is_for_us_to_judge(const Region *region, const Position *position) {
+  const Stmt *statement = statement_at(position);
+  bool has_directives = statement->directive;
+  walk_statements(statement->body, find_directive, &has_directives);
+  return !find_clause(statement->directive, "seq") &&
+         (region->is_kernels || find_clause(statement->directive, "auto") ||
+          (region->can_be_split && position->owner == region->directive && !has_directives));
 }
 
 static void give_explicit_role(LoopPlan *plan, Term *variable, Role role, Name operation) {
@@ -52,10 +76,25 @@ static void give_explicit_role(LoopPlan *plan, Term *variable, Role role, Name o
   ((Usage *)map_get(&plan->by_symbol, last_symbol(variable)))->is_given = true;
 }
 
+// A component is made private along with the rest of its object, which must then be of no other use.
+static void check_private_component(const LoopPlan *plan, const Stmt *directive, const Term *variable) {
+  Symbol *root = root_symbol(variable);
+  if (last_symbol(variable) == root) return;
+  Effects named = {0}, used = effects_of(plan->body);
+  TermList own = clause_variables(directive, " private firstprivate ");
+  FOR_EACH(part, own) PUSH(named.accesses, (Access){.term = part, .writes = true});
+  bool can = !has_dynamic_component(root->type);
+  FOR_EACH(access, used.accesses) can &= root_symbol(access.term) != root || may_change(&named, access.term);
+  if (!can)
+    error_at(term_location(variable), "'%s' cannot be private without the rest of '%s': use a local variable instead",
+             term_text(variable), root->spelling);
+}
+
 static void apply_private(LoopPlan *plan, const Stmt *directive, bool is_outermost) {
   FOR_EACH(clause, directive->clauses) {
     FOR_EACH(variable, clause.variables) {
-      if (!lists(&clause, " private firstprivate ")) break;
+      if (!is_one_of(clause.name, " private firstprivate ")) break;
+      if (is_variable(variable->term)) check_private_component(plan, directive, variable->term);
       bool starts_empty = equal(clause.name, "private") && (is_outermost || variable->term->rank);
       give_explicit_role(plan, variable->term, starts_empty ? ROLE_PRIVATE : ROLE_COPIED, NULL);
     }
@@ -87,22 +126,32 @@ static bool apply_reductions(LoopPlan *plan, const Stmt *directive) {
         continue;
       }
       all_scalar &= !variable->term->rank && variable->term->type.class <= TYPE_LOGICAL;
-      if (all_scalar)
-        give_explicit_role(plan, variable->term, ROLE_REDUCTION,
-                           equal(clause.operation, "-") ? name_of("+") : clause.operation);
+      Name operation = equal(clause.operation, "-") ? name_of("+") : clause.operation;
+      if (!all_scalar || is_reduced_by_launch(plan, variable->term)) continue;
+      // The scan has one usage for a%x and b%x, or for two elements of an array.
+      if (usage->role == ROLE_REDUCTION)
+        PUSH(plan->usages, NEW(Usage, .term = variable->term, .role = ROLE_REDUCTION, .operation = operation,
+                               .is_settled = true, .is_given = true));
+      give_explicit_role(plan, variable->term, ROLE_REDUCTION, operation);
     }
   }
   return all_scalar;
 }
 
 static bool note_own_clauses(Stmt *statement, void *variables) {
-  const Stmt *directive = statement->directive ? statement->directive : statement;
-  FOR_EACH(clause, directive->clauses) {
-    FOR_EACH(variable, clause.variables)
-      if (lists(&clause, " private firstprivate reduction local local_init ") && is_variable(variable->term))
-        map_put(variables, last_symbol(variable->term), statement);
-  }
+  TermList own = clause_variables(statement->directive ? statement->directive : statement,
+                                  " private firstprivate reduction local local_init ");
+  FOR_EACH(variable, own) map_put(variables, last_symbol(variable), statement);
   return true;
+}
+
+static bool note_pointer_assignment(Stmt *statement, void *pointers) {
+  if (statement->kind == STMT_POINTER_ASSIGN) map_put(pointers, root_symbol(statement->left->term), statement);
+  return true;
+}
+
+static bool is_indirect_scalar(const Term *term) {
+  return term->kind == TERM_SYMBOL && is_plain_scalar(term) && has(term->symbol, ATTR(POINTER) | ATTR(ALLOCATABLE));
 }
 
 static LoopPlan *new_plan(const Region *region, StmtList body) {
@@ -111,11 +160,40 @@ static LoopPlan *new_plan(const Region *region, StmtList body) {
                        .keeps_no_scalars = !region->is_kernels && region->is_single_launch);
   walk_statements((StmtList){&(Stmt *){region->directive}, 1, 1}, note_own_clauses, &plan->own_clauses);
   Effects effects = effects_of(body);
-  FOR_EACH(access, effects.accesses)
-    for (const Term *part = access.term; part; part = part->kind == TERM_SYMBOL ? NULL : operand(part, 0))
-      if (part->symbol && (map_get(&region->shared, part->symbol) || part->symbol->is_declared_on_device))
-        map_put(&plan->by_address, last_symbol(access.term), plan);
+  Map repointed = {0};
+  walk_statements(body, note_pointer_assignment, &repointed);
+  FOR_EACH(access, effects.accesses) {
+    // To OpenACC a pointer or an allocatable is no scalar, so it is not firstprivate.
+    Symbol *last = last_symbol(access.term);
+    bool is_on_device = is_indirect_scalar(access.term) && !map_get(&repointed, last) &&
+                        !is_in_clause(region->directive, " private firstprivate ", last);
+    TermList path = path_of(access.term);
+    FOR_EACH(part, path) is_on_device |= part->symbol && is_shared(region, part->symbol);
+    if (is_on_device) map_put(&plan->by_address, last, plan);
+  }
   return plan;
+}
+
+// All threads share a structure or a string, unless it is no more than scratch space to each iteration.
+static void share_aggregates(LoopPlan *plan, const Position *position) {
+  Effects effects = effects_of(plan->body);
+  Map is_scratch = {0};
+  FOR_EACH(access, effects.accesses) {
+    Symbol *root = root_symbol(access.term);
+    const Usage *whole = map_get(&plan->by_symbol, root);
+    if (!access.writes || root->rank || root->type.class <= TYPE_LOGICAL || root->owner->is_device ||
+        has_dynamic_component(root->type) || (whole && whole->is_settled))
+      continue;
+    if (!map_get(&is_scratch, root))
+      map_put(&is_scratch, root, NEW(bool, !reads_before_setting(plan->body, root) || !is_live_after(position, root)));
+    const Usage *usage = map_get(&plan->by_symbol, last_symbol(access.term));
+    if (!*(bool *)map_get(&is_scratch, root)) {
+      map_put(&plan->by_address, root, plan);
+      map_put(&plan->by_address, last_symbol(access.term), plan);
+    } else if (usage && root_symbol(usage->term) != root && !is_live_after(position, root)) {
+      give_role(plan, root_term(access.term), ROLE_COPIED, NULL); // its usage is that of another object's component
+    }
+  }
 }
 
 int promised_depth(const Stmt *directive) {
@@ -139,23 +217,11 @@ static void add_promised_levels(const Region *region, LoopPlan *plan, Stmt *loop
   }
 }
 
-static bool is_gang_loop(const Stmt *loop) {
-  return find_clause(loop->directive, "gang") ||
-         (!find_clause(loop->directive, "worker") && !find_clause(loop->directive, "vector"));
-}
-
-// A variable that is private to a gang is shared by the loops within, so those must stay in order.
-static bool shares_private_data(const LoopPlan *plan, int level) {
-  const Stmt *directive = plan->loops.items[level]->directive;
-  for (int i = 0; directive && i < directive->clauses.count; i++) {
-    Clause clause = directive->clauses.items[i];
-    FOR_EACH(variable, clause.variables) {
-      const Usage *usage =
-          equal(clause.name, "reduction") ? map_get(&plan->by_symbol, last_symbol(variable->term)) : NULL;
-      if (usage && usage->role != ROLE_REDUCTION && !map_get(&plan->atomic_arrays, last_symbol(variable->term)))
-        return true;
-    }
-  }
+// Whether an inner loop reduces a variable that the launch does not, so that it must stay in order.
+static bool has_own_reduction(const LoopPlan *plan, int level) {
+  TermList reduced = clause_variables(plan->loops.items[level]->directive, " reduction ");
+  FOR_EACH(variable, reduced)
+    if (!is_reduced_by_launch(plan, variable)) return true;
   return false;
 }
 
@@ -168,13 +234,12 @@ static int count_writes(StmtList statements, const Symbol *root) {
 
 // A gang keeps its private arrays throughout the region, so a loop may find there what was set before it.
 static void inherit_private_arrays(const Region *region, LoopPlan *plan) {
-  FOR_EACH(clause, region->directive->clauses) {
-    FOR_EACH(variable, clause.variables) {
-      Symbol *root = equal(clause.name, "private") && variable->term->rank ? root_symbol(variable->term) : NULL;
-      if (root && count_writes(region->directive->body, root) > count_writes(plan->body, root) &&
-          reads_before_setting(plan->body, root))
-        give_explicit_role(plan, variable->term, ROLE_COPIED, NULL);
-    }
+  TermList variables = clause_variables(region->directive, " private ");
+  FOR_EACH(variable, variables) {
+    Symbol *root = root_symbol(variable);
+    if (count_writes(region->directive->body, root) > count_writes(plan->body, root) &&
+        reads_before_setting(plan->body, root) && (root->rank || root->type.class > TYPE_LOGICAL))
+      give_explicit_role(plan, variable, ROLE_COPIED, NULL);
   }
 }
 
@@ -195,14 +260,13 @@ static LoopPlan *plan_promised_loop(const Region *region, const Position *positi
              : jumps_out(loop) ? "it can be left early"
                                : NULL;
   if (*problem) return NULL;
+  share_aggregates(plan, position);
   give_default_roles(plan);
   keep_live_scalars(plan, position);
   int levels = 1;
-  while (levels < plan->loops.count && can_join(plan, levels) && !shares_private_data(plan, levels)) levels++;
+  while (levels < plan->loops.count && can_join(plan, levels) && !has_own_reduction(plan, levels)) levels++;
   plan->loops.count = plan->controls.count = levels;
-  bool uses_lanes = false;
-  FOR_EACH(level, plan->loops) uses_lanes |= find_clause(level->directive, "vector") != NULL;
-  if (!uses_lanes) plan_lanes(plan, is_parallel, region);
+  plan_lanes(plan, is_parallel, region);
   return plan;
 }
 
@@ -227,6 +291,13 @@ static LoopPlan *plan_judged_loop(const Region *region, const Position *position
   if (statement->directive) apply_private(plan, statement->directive, true);
   walk_statements(statement->body, apply_inner_private, plan);
   *problem = plan_independent_loop(plan, position);
+  FOR_EACH(usage, plan->usages) {
+    if (usage->role != ROLE_RESULT || region->is_kernels) continue;
+    if (map_get(&plan->by_address, last_symbol(usage->term)))
+      *problem = format("every iteration sets '%s', which is on the device", term_text(usage->term));
+    if (plan->keeps_no_scalars) usage->role = ROLE_PRIVATE;
+  }
+  if (!*problem) plan_lanes(plan, is_parallel, region);
   return *problem ? NULL : plan;
 }
 
@@ -235,13 +306,12 @@ static LoopPlan *plan_parallel(const Region *region, const Position *position, c
   const Stmt *statement = statement_at(position);
   bool is_loop = statement->kind == STMT_DO || statement->kind == STMT_CONCURRENT;
   *problem = NULL;
-  if (equal(region->directive->name, "serial")) return NULL;
+  if (region->is_serial) return NULL;
   if (is_loop && is_parallel(region, statement)) return plan_promised_loop(region, position, problem);
-  bool is_array_statement = region->is_kernels && (is_whole_reduction(statement) || statement->kind == STMT_WHERE ||
-                                                   statement->kind == STMT_FORALL ||
-                                                   (statement->kind == STMT_ASSIGN && statement->left->term->rank));
-  return is_array_statement || is_for_us_to_judge(region, statement) ? plan_judged_loop(region, position, problem)
-                                                                     : NULL;
+  bool may_be_parallel = (statement->kind == STMT_DO && statement->left) || is_whole_reduction(statement) ||
+                         statement->kind == STMT_WHERE || statement->kind == STMT_FORALL ||
+                         (statement->kind == STMT_ASSIGN && statement->left->term->rank);
+  return may_be_parallel && is_for_us_to_judge(region, position) ? plan_judged_loop(region, position, problem) : NULL;
 }
 
 static bool has_parallel_part(const Region *region, StmtList list, const Position *outer, const Stmt *owner) {
@@ -255,30 +325,43 @@ static bool has_parallel_part(const Region *region, StmtList list, const Positio
   return false;
 }
 
-static bool find_jump(Stmt *statement, void *found) {
-  *(bool *)found |= statement->labels.count != 0;
-  return true;
+// Launches must be complete in themselves, with no jump from one to another.
+static bool jumps_between(StmtList statements) {
+  FOR_EACH(statement, statements)
+    if (jumps_out(&(Stmt){.kind = STMT_BLOCK, .body = {&statement, 1, 1}})) return true;
+  return false;
 }
 
-// The host sees only its own scalars.
+// In KERNELS a scalar that is present means its copy, though no clause in sight need say so.
+static bool has_device_value(const Region *region, const Term *term) {
+  return region->is_kernels || term->kind != TERM_SYMBOL || is_shared(region, term->symbol) || is_indirect_scalar(term);
+}
+
+static bool can_fetch(Access access) {
+  Type type = access.term->type;
+  return !access.writes && !access.is_whole && type.class <= TYPE_LOGICAL && type.class != TYPE_COMPLEX &&
+         type.kind <= 8;
+}
+
+// The host has its own scalars, and can fetch single numbers from the device.
 static bool host_can_steer(const Region *region, const Stmt *construct) {
   Effects effects = {0};
   add_own_effects(&effects, construct);
   FOR_EACH(branch, construct->branches) add_own_effects(&effects, branch);
-  bool can = !effects.obstacle && !find_clause(construct->directive, "private") &&
-             !find_clause(construct->directive, "reduction");
-  FOR_EACH(access, effects.accesses)
-    can &= access.term->kind == TERM_SYMBOL && !access.term->rank && !map_get(&region->shared, access.term->symbol) &&
-           !access.term->symbol->is_declared_on_device && !access.term->symbol->owner->is_device &&
-           term_space(access.term) == SPACE_HOST;
-  // Each part must be complete in itself, with no jump from one to another.
-  bool jumps = false;
-  walk_statements(construct->body, find_jump, &jumps);
-  for (int i = -1; i < construct->branches.count; i++) {
-    StmtList body = i < 0 ? construct->body : construct->branches.items[i]->body;
-    can &= !jumps_out(&(Stmt){.kind = STMT_BLOCK, .body = body});
+  bool can = !effects.obstacle;
+  FOR_EACH(access, effects.accesses) {
+    const Term *term = access.term;
+    can &= !term->rank && !root_symbol(term)->owner->is_device && term_space(term) == SPACE_HOST &&
+           (can_fetch(access) || (term->kind == TERM_SYMBOL && !is_shared(region, term->symbol)));
   }
-  return can && !jumps && (construct->kind == STMT_DO || construct->kind == STMT_IF);
+  FOR_EACH(symbol, effects.outside) can &= !symbol->is_declared_on_device;
+  // Its inner loops take such scalars to be private without being told.
+  TermList own = clause_variables(construct->directive, " private ");
+  FOR_EACH(variable, own)
+    can &= variable->kind == TERM_SYMBOL && is_plain_scalar(variable) && !is_indirect_scalar(variable) &&
+           !is_shared(region, variable->symbol);
+  FOR_EACH(branch, construct->branches) can &= !jumps_between(branch->body);
+  return can && !jumps_between(construct->body) && (construct->kind == STMT_DO || construct->kind == STMT_IF);
 }
 
 static void add_launch(StepList *steps, LoopPlan *plan) {
@@ -311,13 +394,6 @@ static void add_serial(const Region *region, StepList *steps, StmtList run) {
   LoopPlan *plan = new_plan(region, run);
   plan->is_serial = true;
   scan_loop(plan);
-  FOR_EACH(usage, plan->usages) {
-    FOR_EACH(clause, region->directive->clauses) {
-      FOR_EACH(variable, clause.variables)
-        if (equal(clause.name, "reduction") && last_symbol(variable->term) == last_symbol(usage->term))
-          map_put(&plan->by_address, last_symbol(usage->term), plan);
-    }
-  }
   if (region->is_single_launch) apply_private(plan, region->directive, true);
   walk_statements(run, apply_inner_private, plan);
   walk_statements(run, note_atomic, plan);
@@ -332,16 +408,12 @@ static bool report_serial_loop(Stmt *statement, void *unused) {
   return true;
 }
 
-// In KERNELS a scalar that is present means its copy, though no clause in sight need say so.
 static Step *steering_step(const Region *region, Stmt *statement, StepList body) {
   Step *step = NEW(Step, .statement = statement, .body = body);
   Effects effects = {0};
-  if (region->is_kernels) add_own_effects(&effects, statement);
-  FOR_EACH(access, effects.accesses) {
-    Type type = access.term->type;
-    if (!access.writes && type.class <= TYPE_LOGICAL && type.class != TYPE_COMPLEX && type.kind <= 8)
-      PUSH(step->device_values, access.term);
-  }
+  add_own_effects(&effects, statement);
+  FOR_EACH(access, effects.accesses)
+    if (can_fetch(access) && has_device_value(region, access.term)) PUSH(step->device_values, access.term);
   return step;
 }
 
@@ -409,8 +481,15 @@ void plan_compute_region(const Position *position) {
   static const char data_clauses[] = " copy copyin copyout create present no_create deviceptr ";
   Stmt *directive = statement_at(position);
   Region region = {.directive = directive, .is_kernels = equal(directive->name, "kernels")};
+  region.is_serial = equal(directive->name, "serial") || jumps_between(directive->body);
+  Map repointed = {0};
+  walk_statements(directive->body, note_pointer_assignment, &repointed);
+  TermList own = clause_variables(directive, " private firstprivate ");
+  region.can_be_split = !repointed.count && !own.count;
   for (const Position *around = position; around; around = around->outer)
     if (statement_at(around)->kind == STMT_ACC) note_shared(&region, statement_at(around), data_clauses);
+  note_shared(&region, directive, " reduction ");
+  if (!region.is_kernels) walk_statements(directive->body, note_reduced, &region);
   if (jumps_out(&(Stmt){.kind = STMT_BLOCK, .body = directive->body}))
     error_at(span_location(directive->span), "no EXIT, CYCLE, RETURN or GO TO may leave a compute region");
   view_as_device_code(directive->body, true);
@@ -420,10 +499,7 @@ void plan_compute_region(const Position *position) {
   view_as_device_code(directive->body, false);
   if (region.is_single_launch) return;
   find_restored(&region, offload, offload->steps, &(Map){0});
-  FOR_EACH(clause, directive->clauses) {
-    FOR_EACH(variable, clause.variables)
-      if (lists(&clause, " private firstprivate ") && variable->term->rank &&
-          root_symbol(variable->term)->form != FORM_ASSUMED_SIZE)
-        PUSH(offload->restored, root_term(variable->term));
-  }
+  FOR_EACH(variable, own)
+    if (variable->rank && root_symbol(variable)->form != FORM_ASSUMED_SIZE)
+      PUSH(offload->restored, root_term(variable));
 }
