@@ -2,6 +2,7 @@
 #include "runtime/core/workers.h"
 #include "runtime/offload/mapping.h"
 #include <math.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -202,13 +203,26 @@ static bool needs_unknown_size(const Uses *uses) {
   return false;
 }
 
+typedef struct {
+  const CufcKernel *kernel;
+  double patience;
+} History;
+
+static int compare_histories(const void *a, const void *b) { return memcmp(a, b, offsetof(History, patience)); }
+
 // It grows for a loop whose data keeps being taken back, and shrinks while the data stays. It is infinite
-// for one that needs too much stack. Loops may share a slot.
+// for one that needs too much stack.
 static double *patience_with(const CufcKernel *kernel) {
-  static double slots[509];
-  double *slot = &slots[(uintptr_t)kernel / 8 % (sizeof slots / sizeof *slots)];
-  if (*slot < PATIENCE) *slot = PATIENCE;
-  return slot;
+  static void *histories;
+  History **found = tfind(&(History){.kernel = kernel}, &histories, compare_histories),
+          *history = found ? *found : NULL;
+  if (!history) {
+    history = must_allocate(sizeof *history);
+    *history = (History){.kernel = kernel};
+    tsearch(history, &histories, compare_histories);
+  }
+  history->patience = fmax(history->patience, PATIENCE);
+  return &history->patience;
 }
 
 static bool is_worth_it(const CufcKernel *kernel, const Uses *uses, double operations, double iterations, int how) {

@@ -196,38 +196,16 @@ const char *plan_independent_loop(LoopPlan *plan, const Position *position) {
   return NULL;
 }
 
-// Whether all iterations along one of the indices assign to the same elements, and then use them.
-static bool is_common_scratch(const LoopPlan *plan, const Effects *effects, Term *target) {
-  FOR_EACH(control, plan->controls) {
-    const Survey *survey = survey_loop(effects, plan->loops.items[control_index], control);
-    const Site *site = map_get(&survey->sites, target);
-    if (!site || !site->is_certain || moves_with_index(survey, target)) continue;
-    FOR_EACH(other, effects->accesses)
-      if (!other.writes && root_symbol(other.term) == root_symbol(target) && !are_apart(survey, target, other.term))
-        return true;
-  }
-  return false;
-}
-
-// Without LOCAL, the standard still lets every iteration use one array, if each sets what it reads.
-const char *privatize_scratch_arrays(LoopPlan *plan, const Position *position) {
+void privatize_scratch_arrays(LoopPlan *plan, const Position *position) {
   Effects effects = effects_of(plan->body);
-  Map targets = {0};
-  walk_statements(plan->body, note_target, &targets);
   FOR_EACH(access, effects.accesses) {
     Symbol *root = root_symbol(access.term);
     const Usage *usage = map_get(&plan->by_symbol, root);
-    if (!access.writes || !root->rank || is_inner_variable(root) || (usage && usage->is_settled) ||
-        !is_read_in(&effects, root))
-      continue;
-    if (can_be_private(root) && !check_shared_with_callees(&effects, root) && !reads_before_setting(plan->body, root) &&
+    if (access.writes && root->rank && !is_inner_variable(root) && !(usage && usage->is_settled) &&
+        can_be_private(root) && !check_shared_with_callees(&effects, root) && !reads_before_setting(plan->body, root) &&
         !is_live_after(position, root))
       give_role(plan, root_term(access.term), ROLE_PRIVATE, NULL);
-    else if (map_get(&targets, access.term) && is_common_scratch(plan, &effects, access.term))
-      return format("its iterations all set and use '%s'; if that is scratch space, name it in a LOCAL clause",
-                    root->spelling);
   }
-  return NULL;
 }
 
 // With no dependence along any index, it does not matter that FORALL reads all before it assigns.

@@ -26,7 +26,6 @@ void add_concurrent_levels(LoopPlan *plan, Stmt *loop);
 void give_role(LoopPlan *plan, Term *variable, Role role, Name operation);
 void apply_locality(LoopPlan *plan, const Stmt *loop);
 void give_default_roles(LoopPlan *plan);
-bool note_target(Stmt *statement, void *targets); // of an assignment, in a Map
 bool keep_live_scalars(LoopPlan *plan, const Position *position);
 // Like walk_term, but only over what is evaluated whenever the whole is.
 void walk_sure_terms(Term *term, bool (*visit)(Term *term, void *context), void *context);
@@ -78,7 +77,7 @@ Name subscripts_key(const Term *term);
 bool find_call(Term *term, void *found);
 bool can_join(const LoopPlan *plan, int level); // a loop to the nest of those around it
 const char *plan_independent_loop(LoopPlan *plan, const Position *position);
-const char *privatize_scratch_arrays(LoopPlan *plan, const Position *position); // of a DO CONCURRENT
+void privatize_scratch_arrays(LoopPlan *plan, const Position *position); // of a DO CONCURRENT
 const char *plan_forall(LoopPlan *plan, Stmt *forall);
 const char *plan_array_statement(LoopPlan *plan, Stmt *statement); // an assignment or a WHERE
 const char *reduction_operation(const Term *call); // NULL unless it is an intrinsic that a launch can do

@@ -1,5 +1,6 @@
 // The walk that finds what to offload, DO CONCURRENT, and which procedures keep data on the device between loops.
 #include "offload/internal.h"
+#include "offload/sharing.h"
 
 #include <stdio.h>
 
@@ -120,7 +121,7 @@ void give_default_roles(LoopPlan *plan) {
     if (!usage->is_settled) usage->role = default_role(plan, usage);
 }
 
-bool note_target(Stmt *statement, void *targets) {
+static bool note_target(Stmt *statement, void *targets) {
   if (statement->kind == STMT_ASSIGN && !statement->call) map_put(targets, statement->left->term, statement);
   return true;
 }
@@ -272,25 +273,37 @@ static bool may_lack_result(const LoopPlan *plan) {
   return false;
 }
 
-static bool offload_concurrent(const Position *position) {
+static LoopPlan *plan_concurrent(const Position *position, bool is_serial) {
   Stmt *loop = statement_at(position);
-  LoopPlan *plan = NEW(LoopPlan, .statement = loop, .body = just(position), .maps_host_data = true);
-  bool uses_device_data = false;
-  walk_statements(plan->body, find_device_data, &uses_device_data);
-  view_as_device_code(plan->body, true);
-  add_concurrent_levels(plan, loop);
+  LoopPlan *plan =
+      NEW(LoopPlan, .statement = loop, .body = just(position), .is_serial = is_serial, .maps_host_data = true);
+  if (!is_serial) add_concurrent_levels(plan, loop);
   scan_loop(plan);
   apply_locality(plan, loop);
-  const char *problem = privatize_scratch_arrays(plan, position);
+  privatize_scratch_arrays(plan, position);
   give_default_roles(plan);
+  return plan;
+}
+
+static bool offload_concurrent(const Position *position) {
+  Stmt *loop = statement_at(position);
+  bool uses_device_data = false;
+  walk_statements(just(position), find_device_data, &uses_device_data);
+  view_as_device_code(just(position), true);
+  LoopPlan *plan = plan_concurrent(position, false);
+  const Term *scratch = find_shared_scratch(plan);
+  const char *problem = scratch ? format("several iterations may set and use '%s'; if that is scratch space, name it "
+                                         "in a LOCAL clause or declare it in a BLOCK inside the loop",
+                                         term_text(scratch))
+                                : NULL;
+  if (problem && uses_device_data) plan = plan_concurrent(position, true);
   bool shares_scalars = keep_live_scalars(plan, position);
-  Offload *offload = NEW(Offload, .is_fleeting = shares_scalars);
+  Offload *offload = NEW(Offload, .is_fleeting = shares_scalars || plan->is_serial);
   Step *step = NEW(Step, .statement = loop);
   Effects effects = effects_of(plan->body);
   bool is_unsized = find_reaches(survey_loop(&effects, loop, loop->exprs.items[0]->term), &step->reaches);
   offload->may_decline = !uses_device_data && (is_unsized || step->reaches.count || may_lack_result(plan));
   if (is_unsized) step->reaches.count = 0;
-  if (uses_device_data) problem = NULL;
   KernelLoop *launch = uses_device_data ? lower_plan(plan)
                        : problem        ? NULL
                                         : try_lowering(plan, &problem, check_captures);
@@ -303,7 +316,9 @@ static bool offload_concurrent(const Position *position) {
   loop->offload = offload;
   step->launch = launch;
   PUSH(offload->steps, step);
-  report_launch(loop, plan);
+  plan->is_serial ? report(loop, "offloaded, but in order in one thread: %s", problem) : report_launch(loop, plan);
+  if (plan->is_serial && !options.reports)
+    warning_at(span_location(loop->span), "this loop runs in one thread: %s", problem);
   return true;
 }
 

@@ -13,6 +13,52 @@ contains
     a(i, j) = a(i, j) + 1
   end subroutine
 
+  pure subroutine reverse(line, space)
+    integer, intent(inout) :: line(:), space(:)
+    space = line
+    line = space(size(line):1:-1)
+  end subroutine
+
+  subroutine filter(a, m, n)
+    type :: workspace
+      integer, allocatable :: list(:), lists(:, :)
+    end type
+    integer :: m, n, a(m, n), i, j, k, top
+    integer :: column(m), columns(m, n)
+    type(workspace) :: work
+    allocate (work%list(m), work%lists(m, n))
+    do concurrent (j = 1:n) ! 'column(top)'.*LOCAL
+      top = 0
+      do i = 1, m
+        if (mod(a(i, j), 3) /= 0) cycle
+        top = top + 1
+        column(top) = a(i, j)
+      end do
+      a(1, j) = sum(column(:top))
+    end do
+    do concurrent (j = 1:n) ! 'column'.*LOCAL
+      call reverse(a(:, j), column)
+    end do
+    do concurrent (j = 1:n) ! 'work%list(:k)'.*LOCAL
+      k = 1 + mod(j, m)
+      if (k == 2) work%list(:k) = a(:k, j)
+      if (k == 2) a(1, j) = work%list(2)
+    end do
+    do concurrent (j = 1:n) ! threads$
+      call reverse(a(:, j), columns(:, j))
+    end do
+    do concurrent (j = 1:n) ! threads$
+      k = n + 1 - j
+      associate (mine => work%lists(:, k))
+        mine = a(:, j)
+        a(2, j) = mine(3)
+      end associate
+      if (k == 1) column = a(:, j)
+      if (k == 1) a(4, j) = column(5)
+    end do
+    print *, sum(a, dim=2)
+  end subroutine
+
   subroutine smooth(a, m, n)
     integer :: m, n, a(m, n), i, j, k
     integer :: near(3), both(2), column(m), edge(n)
@@ -47,4 +93,5 @@ program scratch
   integer :: a(8, 500), i
   a = reshape([(i, i = 1, 4000)], [8, 500])
   call smooth(a, 8, 500)
+  call filter(a, 8, 500)
 end program

@@ -1,0 +1,212 @@
+// Finding scratch space that the threads of a DO CONCURRENT would share. Each index is followed through assignments and
+// calls, to see which stores it has no part in.
+#include "offload/sharing.h"
+
+#include "offload/internal.h"
+
+enum { MOST_STEPS = 1 << 16, DEEPEST_CALL = 16 };
+
+// How a value behaves from one iteration to the next.
+typedef enum { SAME, VARIES, NEVER_REPEATS } Variation;
+
+// What a variable of the loop, or of a procedure that it calls, holds or stands for.
+typedef struct {
+  Variation value;
+  Term *actual; // of a dummy or an associate name: the loop's own term for it, if that is data from outside
+  bool moves;   // it is another part of that data in each iteration
+} Meaning;
+
+typedef struct {
+  const Symbol *index;
+  Map meanings;
+  TermList stores, reads; // in the loop's own terms; only the stores that stay in one place
+  bool is_pinned;         // a condition lets just one iteration get here
+  int conditions, calls, steps;
+} Trace;
+
+static Meaning *meaning_of(Trace *trace, const Symbol *variable) {
+  if (!map_get(&trace->meanings, variable)) map_put(&trace->meanings, variable, NEW_ARRAY(Meaning, 1));
+  return map_get(&trace->meanings, variable);
+}
+
+static Variation variation_of(Trace *trace, const Term *term);
+
+// Ranges that have one end in common overlap.
+static Variation variation_of_range(Trace *trace, const Term *range) {
+  return variation_of(trace, operand(range, 0)) && variation_of(trace, operand(range, 1)) ? VARIES : SAME;
+}
+
+static Variation variation_of(Trace *trace, const Term *term) {
+  if (!term) return SAME;
+  if (term->kind == TERM_SYMBOL) return meaning_of(trace, term->symbol)->value;
+  if (term->kind == TERM_RANGE) return variation_of_range(trace, term);
+  if (term->kind == TERM_INTRINSIC && term->intrinsic->flags & INQUIRY) return SAME;
+  if (term->kind == TERM_INTRINSIC && term->intrinsic->flags & ATOMIC) return VARIES;
+  Variation last = SAME;
+  int varying = 0;
+  FOR_EACH(inner, term->operands) {
+    Variation own = variation_of(trace, inner);
+    varying += own != SAME;
+    if (own) last = own;
+  }
+  bool is_linear = term->kind == TERM_PAREN || (term->kind == TERM_BINARY && is_one_of(term->name, " + - * "));
+  return varying > is_linear ? VARIES : last;
+}
+
+static bool pins(Trace *trace, const Term *condition) {
+  if (!condition) return false;
+  const Term *left = operand(condition, 0);
+  const Term *right = operand(condition, 1);
+  if (condition->kind == TERM_PAREN) return pins(trace, left);
+  if (condition->kind != TERM_BINARY) return false;
+  if (equal(condition->name, ".and.")) return pins(trace, left) || pins(trace, right);
+  Variation a = variation_of(trace, left), b = variation_of(trace, right);
+  return equal(condition->name, "==") && (a == NEVER_REPEATS ? !b : !a && b == NEVER_REPEATS);
+}
+
+static Meaning meaning_of_term(Trace *trace, Term *term) {
+  Meaning meaning = {.value = variation_of(trace, term)};
+  if (!term || !is_variable(term)) return meaning;
+  const Symbol *root = root_symbol(term);
+  const Meaning *whole = meaning_of(trace, root);
+  meaning.actual = whole->actual ? whole->actual : trace->calls || root->owner->is_device ? NULL : term;
+  meaning.moves = whole->moves;
+  for (; term->kind != TERM_SYMBOL; term = operand(term, 0))
+    for (int i = 1; i < term->operands.count; i++) meaning.moves |= variation_of(trace, operand(term, i)) != SAME;
+  return meaning;
+}
+
+static void note_value(Trace *trace, const Term *target, Variation value) {
+  Variation *known = &meaning_of(trace, root_symbol(target))->value;
+  if (target->kind == TERM_SYMBOL && !trace->conditions)
+    *known = value;
+  else if (value != *known)
+    *known = VARIES;
+}
+
+static void note_store(Trace *trace, Term *target) {
+  Meaning place = meaning_of_term(trace, target);
+  if (place.actual && !place.moves && !trace->is_pinned) PUSH(trace->stores, place.actual);
+}
+
+// What an atomic update or an unseen procedure gives back may be anything.
+static void note_unknown_results(Trace *trace, Effects effects) {
+  FOR_EACH(access, effects.accesses)
+    if (access.writes) note_value(trace, access.term, VARIES);
+}
+
+static void follow_list(Trace *trace, StmtList list);
+static bool follow_term(Term *term, void *context);
+
+static void follow_subscripts(Trace *trace, const Term *term) {
+  for (; term->kind != TERM_SYMBOL; term = operand(term, 0))
+    for (int i = 1; i < term->operands.count; i++) walk_term(operand(term, i), follow_term, trace);
+}
+
+static void bind_name(Trace *trace, const Symbol *name, Term *term) {
+  term &&is_designator(term) ? follow_subscripts(trace, term) : walk_term(term, follow_term, trace);
+  Meaning meaning = meaning_of_term(trace, term);
+  *meaning_of(trace, name) = meaning;
+}
+
+// Returns false if the procedure's body is not to be had.
+static bool follow_call(Trace *trace, Term *call) {
+  Symbol *procedure = call->symbol;
+  Symbol *definition = procedure->is_dummy || has(procedure, ATTR(POINTER)) ? NULL : procedure_definition(procedure);
+  if (!definition || !definition->unit || !has_body(definition) || trace->calls == DEEPEST_CALL) {
+    Effects effects = {0};
+    add_term_effects(&effects, call);
+    note_unknown_results(trace, effects);
+    return false;
+  }
+  SymbolList dummies = procedure_interface(definition)->dummies;
+  FOR_EACH(dummy, dummies) {
+    if (dummy) bind_name(trace, dummy, operand(call, dummy_index));
+    if (dummy && has(dummy, ATTR(VALUE))) meaning_of(trace, dummy)->actual = NULL;
+  }
+  int conditions = trace->conditions;
+  trace->conditions = 0;
+  trace->calls++;
+  follow_list(trace, definition->unit->body);
+  trace->calls--;
+  trace->conditions = conditions;
+  FOR_EACH(dummy, dummies) {
+    const Term *actual = operand(call, dummy_index);
+    if (dummy && actual && is_variable(actual) && meaning_of(trace, dummy)->value != variation_of(trace, actual))
+      note_value(trace, actual, VARIES);
+  }
+  return true;
+}
+
+static bool follow_term(Term *term, void *context) {
+  Trace *trace = context;
+  if (term->kind == TERM_CALL) return !follow_call(trace, term);
+  if (!is_designator(term)) return !(term->kind == TERM_INTRINSIC && term->intrinsic->flags & INQUIRY);
+  follow_subscripts(trace, term);
+  Term *actual = meaning_of_term(trace, term).actual;
+  if (actual) PUSH(trace->reads, actual);
+  return false;
+}
+
+static void follow_assignment(Trace *trace, const Stmt *assignment) {
+  Term *target = assignment->left->term;
+  Term *value = assignment->right->term;
+  walk_term(value, follow_term, trace);
+  follow_subscripts(trace, target);
+  note_store(trace, target);
+  note_value(trace, target, variation_of(trace, value));
+}
+
+static void follow_construct(Trace *trace, const Stmt *statement) {
+  TermList terms = statement->kind == STMT_ASSOCIATE ? (TermList){0} : statement_terms(statement);
+  FOR_EACH(term, terms) {
+    walk_term(term, follow_term, trace);
+    if (term->kind == TERM_IMPLIED_DO && term->symbol != trace->index)
+      meaning_of(trace, term->symbol)->value = variation_of_range(trace, term);
+  }
+  SymbolList names = statement->kind == STMT_ASSOCIATE ? statement->inner_scope->symbols : (SymbolList){0};
+  FOR_EACH(name, names) bind_name(trace, name, name->selector);
+  bool was_pinned = trace->is_pinned;
+  bool is_choice = statement->kind == STMT_IF || statement->kind == STMT_BRANCH;
+  trace->is_pinned |= statement->left && pins(trace, statement->left->term);
+  trace->conditions += is_choice;
+  follow_list(trace, statement->body);
+  trace->conditions -= is_choice;
+  trace->is_pinned = was_pinned;
+  FOR_EACH(branch, statement->branches) follow_construct(trace, branch);
+}
+
+static void follow_list(Trace *trace, StmtList list) {
+  FOR_EACH(statement, list) {
+    if (!is_executable(statement) || ++trace->steps > MOST_STEPS) continue;
+    if (statement->kind == STMT_ACC && equal(statement->name, "atomic")) {
+      note_unknown_results(trace, effects_of(statement->body));
+    } else if (statement->kind == STMT_ASSIGN && !statement->call && is_designator(statement->left->term)) {
+      follow_assignment(trace, statement);
+    } else {
+      follow_construct(trace, statement);
+    }
+  }
+}
+
+static bool is_shared(const LoopPlan *plan, const Term *term) {
+  const Usage *whole = map_get(&plan->by_symbol, root_symbol(term));
+  const Usage *part = map_get(&plan->by_symbol, last_symbol(term));
+  return !(whole && whole->role) && !(part && part->role);
+}
+
+const Term *find_shared_scratch(const LoopPlan *plan) {
+  Effects effects = effects_of(plan->body);
+  FOR_EACH(control, plan->controls) {
+    Trace trace = {.index = control->symbol};
+    meaning_of(&trace, control->symbol)->value = NEVER_REPEATS;
+    follow_list(&trace, plan->body);
+    const Survey *survey = trace.stores.count ? survey_loop(&effects, plan->loops.items[control_index], control) : NULL;
+    FOR_EACH(store, trace.stores) {
+      if (!is_shared(plan, store)) continue;
+      FOR_EACH(read, trace.reads)
+        if (root_symbol(read) == root_symbol(store) && !are_apart(survey, store, read)) return store;
+    }
+  }
+  return NULL;
+}

@@ -1,0 +1,10 @@
+// Without LOCAL, the standard still lets all iterations of a DO CONCURRENT use one array, if each sets what it reads.
+#ifndef CUFC_OFFLOAD_SHARING_H
+#define CUFC_OFFLOAD_SHARING_H
+
+#include "lower/loop.h"
+
+// A part of a variable with no role that several iterations may assign to and use; NULL if there is none.
+const Term *find_shared_scratch(const LoopPlan *plan);
+
+#endif
