@@ -81,6 +81,7 @@ typedef struct Frame {
 
 extern Frame *frame;
 extern LowerOptions lower_options;
+extern bool is_on_trial; // a refusal will only leave the code to the host
 extern bool takes_host_procedures;
 
 // lower.c

@@ -5,7 +5,7 @@
 
 Frame *frame;
 LowerOptions lower_options;
-bool takes_host_procedures;
+bool is_on_trial, takes_host_procedures;
 static jmp_buf *recovery;
 
 void abandon(void) { longjmp(*recovery, 1); }
@@ -78,7 +78,9 @@ static void undo(Mark mark) {
 
 KernelLoop *try_lowering(LoopPlan *plan, const char **problem, const char *(*check)(const KernelLoop *)) {
   Mark mark = begin_trial();
+  is_on_trial = true;
   KernelLoop *launch = lower_plan(plan);
+  is_on_trial = false;
   *problem = release_messages();
   if (launch && check) *problem = check(launch);
   if (*problem) undo(mark);

@@ -114,7 +114,13 @@ void lower_output(Stmt *statement) {
       given = specifier;
     } else if (equal(keyword, "advance") && (is_text(specifier->term, "no") || is_text(specifier->term, "yes"))) {
       advances = is_text(specifier->term, "yes");
-    } else if (!equal(keyword, "unit") || !is_standard_output(specifier)) {
+    } else if (equal(keyword, "unit") && is_standard_output(specifier)) {
+      continue;
+    } else if (equal(keyword, "unit") && specifier->term->type.class == TYPE_INTEGER && takes_host_procedures &&
+               !is_on_trial) {
+      // OpenACC programs leave such lines in their loops, to report what should never happen.
+      warning_at(span_location(specifier->span), "the device has no files, so this goes to standard output");
+    } else {
       refuse(span_location(specifier->span),
              "device code can write only to unit *, 6 or 0, with a format and a constant ADVANCE");
     }

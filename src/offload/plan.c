@@ -291,12 +291,10 @@ static bool offload_concurrent(const Position *position) {
   walk_statements(just(position), find_device_data, &uses_device_data);
   view_as_device_code(just(position), true);
   LoopPlan *plan = plan_concurrent(position, false);
-  const Term *scratch = find_shared_scratch(plan);
-  const char *problem = scratch ? format("several iterations may set and use '%s'; if that is scratch space, name it "
-                                         "in a LOCAL clause or declare it in a BLOCK inside the loop",
-                                         term_text(scratch))
-                                : NULL;
-  if (problem && uses_device_data) plan = plan_concurrent(position, true);
+  const char *sharing = find_shared_scratch(plan);
+  // Under OpenACC the data may well be on the device too.
+  if (sharing && (uses_device_data || options.openacc)) plan = plan_concurrent(position, true);
+  const char *problem = plan->is_serial ? NULL : sharing;
   bool shares_scalars = keep_live_scalars(plan, position);
   Offload *offload = NEW(Offload, .is_fleeting = shares_scalars || plan->is_serial);
   Step *step = NEW(Step, .statement = loop);
@@ -316,9 +314,9 @@ static bool offload_concurrent(const Position *position) {
   loop->offload = offload;
   step->launch = launch;
   PUSH(offload->steps, step);
-  plan->is_serial ? report(loop, "offloaded, but in order in one thread: %s", problem) : report_launch(loop, plan);
+  plan->is_serial ? report(loop, "offloaded, but in order in one thread: %s", sharing) : report_launch(loop, plan);
   if (plan->is_serial && !options.reports)
-    warning_at(span_location(loop->span), "this loop runs in one thread: %s", problem);
+    warning_at(span_location(loop->span), "this loop runs in one thread: %s", sharing);
   return true;
 }
 

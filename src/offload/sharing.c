@@ -189,13 +189,17 @@ static void follow_list(Trace *trace, StmtList list) {
   }
 }
 
-static bool is_shared(const LoopPlan *plan, const Term *term) {
+static bool is_shared_unasked(const LoopPlan *plan, const Term *term) {
+  FOR_EACH(clause, plan->statement->clauses) {
+    FOR_EACH(variable, clause.variables)
+      if (root_symbol(variable->term) == root_symbol(term)) return false;
+  }
   const Usage *whole = map_get(&plan->by_symbol, root_symbol(term));
   const Usage *part = map_get(&plan->by_symbol, last_symbol(term));
   return !(whole && whole->role) && !(part && part->role);
 }
 
-const Term *find_shared_scratch(const LoopPlan *plan) {
+const char *find_shared_scratch(const LoopPlan *plan) {
   Effects effects = effects_of(plan->body);
   FOR_EACH(control, plan->controls) {
     Trace trace = {.index = control->symbol};
@@ -203,9 +207,12 @@ const Term *find_shared_scratch(const LoopPlan *plan) {
     follow_list(&trace, plan->body);
     const Survey *survey = trace.stores.count ? survey_loop(&effects, plan->loops.items[control_index], control) : NULL;
     FOR_EACH(store, trace.stores) {
-      if (!is_shared(plan, store)) continue;
+      if (!is_shared_unasked(plan, store)) continue;
       FOR_EACH(read, trace.reads)
-        if (root_symbol(read) == root_symbol(store) && !are_apart(survey, store, read)) return store;
+        if (root_symbol(read) == root_symbol(store) && !are_apart(survey, store, read))
+          return format("several iterations may set and use '%s'; if that is scratch space, name it in a LOCAL clause "
+                        "or declare it in a BLOCK inside the loop, and if they cannot, in a SHARED clause",
+                        term_text(store));
     }
   }
   return NULL;

@@ -4,7 +4,7 @@
 
 #include "lower/loop.h"
 
-// A part of a variable with no role that several iterations may assign to and use; NULL if there is none.
-const Term *find_shared_scratch(const LoopPlan *plan);
+// Describes data with no role that several iterations may assign to and use; NULL if there is none.
+const char *find_shared_scratch(const LoopPlan *plan);
 
 #endif
