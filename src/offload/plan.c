@@ -413,6 +413,18 @@ bool keeps_data_on_device(const Unit *unit) {
   return found;
 }
 
+static bool points_at_parts(Symbol *symbol) { return symbol->points_at_parts; }
+
+// gfortran passes a copy of an array whose elements it suspects of lying within larger ones. Once a component has been
+// pointed at such elements, it suspects every array in that object.
+static bool may_be_packed(const Term *array) {
+  Symbol *root = root_symbol(array);
+  if (array->type.polymorphic || is_part_of_elements(array) || points_at_parts(root) ||
+      any_component(root->type, points_at_parts))
+    return true;
+  return root->selector && root->rank && (!is_designator(root->selector) || may_be_packed(root->selector));
+}
+
 // The callee must be handed the caller's own memory, with nothing copied or freed on the way.
 static bool passes_in_place(Term *actual, Symbol *dummy) {
   Effects effects = {0};
@@ -422,6 +434,9 @@ static bool passes_in_place(Term *actual, Symbol *dummy) {
   if (calls || effects.obstacle || !dummy) return false;
   if (dummy->kind != SYMBOL_VARIABLE || (!complete(dummy)->rank && !dummy->type.derived)) return true;
   if (!is_variable(actual) || !lasts_until_return(actual)) return false;
+  if (actual->rank && !dummy->type.polymorphic && !has(dummy, ATTR(POINTER) | ATTR(ALLOCATABLE)) &&
+      may_be_packed(actual))
+    return false;
   bool is_reset =
       (dummy->attributes & (ATTR(INTENT_IN) | ATTR(INTENT_OUT))) == ATTR(INTENT_OUT) &&
       (has(dummy, ATTR(ALLOCATABLE)) || has_default_initialization(dummy->type) || has_procedures(dummy->type));
