@@ -27,6 +27,7 @@ typedef struct {
   View view;
   long long lower[CUFC_MAX_RANK];
   char *start, *end;
+  bool is_in_place; // the device reaches it with no copy
 } Use;
 
 // How far the next launch goes into its assumed-size arrays. Any beyond the table's room just stay without a size.
@@ -54,12 +55,12 @@ static void note_use(const CufcArgument *argument, const View *view, const long 
   uses->lacks_result |= !view->base && argument->kind == CUFC_ARG_REDUCTION;
   if (!view->base || argument->kind == CUFC_ARG_CONSTANT) return;
   bool is_scalar = argument->kind == CUFC_ARG_VALUE || argument->kind == CUFC_ARG_REDUCTION;
-  if (!(argument->flags & CUFC_MAPPED) || (!is_scalar && !needs_mapping(view))) {
-    const Block *block = is_scalar ? NULL : block_find(view->base);
-    uses->reaches_managed |= block && host_can_reach(block->space);
-    return;
-  }
+  bool is_in_place = !is_scalar && !(argument->flags & CUFC_MAPPED && needs_mapping(view));
+  const Block *block = is_in_place ? block_find(view->base) : NULL;
+  uses->reaches_managed |= block && host_can_reach(block->space);
+  if (!(argument->flags & CUFC_MAPPED)) return;
   Use *use = &uses->items[uses->count++];
+  use->is_in_place = is_in_place;
   use->argument = argument;
   use->view = *view;
   memcpy(use->lower, lower, view->rank * sizeof *lower);
@@ -74,10 +75,12 @@ static void find_uses(const CufcKernel *kernel, Uses *uses) {
   reach_count = 0;
 }
 
-static bool is_unsized(const Use *use) { return use->argument->flags & CUFC_OPEN_ENDED && use->start == use->end; }
+static bool is_unsized(const Use *use) {
+  return !use->is_in_place && use->argument->flags & CUFC_OPEN_ENDED && use->start == use->end;
+}
 
-static bool is_by_address(const Use *use) {
-  return use->argument->kind == CUFC_ARG_ADDRESS || use->argument->kind == CUFC_ARG_ARRAY;
+static bool needs_copy(const Use *use) {
+  return !use->is_in_place && (use->argument->kind == CUFC_ARG_ADDRESS || use->argument->kind == CUFC_ARG_ARRAY);
 }
 static bool is_written(const Use *use) {
   return use->argument->flags & CUFC_WRITTEN || use->argument->kind == CUFC_ARG_REDUCTION;
@@ -139,7 +142,7 @@ static bool launch(CufcKernelFinder *finder, const long long *bounds, const Uses
     if (use->argument->kind == CUFC_ARG_REDUCTION) release_caches(use->start, use->end, GIVE_BACK, site);
   // An empty loop does not reach into an assumed-size array, so it needs no size.
   for (const Use *use = uses->items; use < uses->items + uses->count; use++)
-    if (is_by_address(use) && (!is_unsized(use) || iteration_count(finder(), bounds))) cache(use, how, site);
+    if (needs_copy(use) && (!is_unsized(use) || iteration_count(finder(), bounds))) cache(use, how, site);
   bool is_launched = launch_loop(finder, bounds, site, NULL, most_stack);
   if (uses->reaches_managed || how & CUFC_WAIT) check(wait_for_stream(this_thread.default_stream), site, "the loop");
   if (how & CUFC_HAND_BACK) release_all_caches(site);
@@ -234,7 +237,7 @@ static bool is_worth_it(const CufcKernel *kernel, const Uses *uses, double opera
                                                                       (is_gpu ? DEVICE_OPERATION : HOST_OPERATION) /
                                                                       (iterations < threads ? iterations : threads);
   for (const Use *use = uses->items; use < uses->items + uses->count; use++) {
-    if (!is_by_address(use)) continue;
+    if (!needs_copy(use)) continue;
     const Mapping *mapping = mapping_over(use->start, use->end);
     double trip = TRANSFER + (double)(mapping ? mapping->end - mapping->start : use->end - use->start) * BYTE;
     if (!mapping) *(how & CUFC_HAND_BACK ? &on_device : &moving) += (is_written(use) ? 2 : 1) * trip;

@@ -1,0 +1,2 @@
+"$CUFC" --offload -stdpar=gpu overlap.f90 -o overlap
+CUFC_OFFLOAD=always ./overlap
