@@ -131,6 +131,7 @@ static bool compile_rewritten(File *file, const char *object, ModuleSearch *sear
   TranslateOptions wanted = {.default_integer = options.default_integer,
                              .default_real = options.default_real,
                              .reallocate_on_assignment = !options.no_reallocation,
+                             .static_locals = options.static_locals,
                              .managed_allocatables = options.managed,
                              .check_bounds = options.check_bounds || options.checks,
                              .checks = options.checks,

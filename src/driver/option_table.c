@@ -270,7 +270,7 @@ const OptionRow option_table[] = {
     {"-Mnofma", SET(no_fma, true), "-ffp-contract=off", "fuse no multiplications and additions, on host or GPU"},
     {"-traceback", NOTHING, "-fbacktrace", "print a backtrace after a failure"},
     {"-Mrecursive", NOTHING, "-frecursive", "local arrays on the stack"},
-    {"-Msave", NOTHING, "-fno-automatic", "local variables of host code are static"},
+    {"-Msave, -fno-automatic", SET(static_locals, true), "-fno-automatic", "local variables of host code are static"},
     {"-Mstack_arrays", NOTHING, "-fstack-arrays", "automatic arrays on the stack"},
     {"-byteswapio, -Mbyteswapio", NOTHING, "-fconvert=swap", "swap bytes in unformatted files"},
     {"-tp=px, -tp=x64", NOTHING, NULL, "build for any processor (the default)"},

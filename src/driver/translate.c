@@ -20,7 +20,7 @@ Translation translate(File *file, ModuleSearch *search, const TranslateOptions *
   if (file->problem) error_at(file->problem_loc, "%s", file->problem);
   if (error_count()) return translation;
   sema_analyze(file, &(SemaOptions){options->default_integer, options->default_real, options->managed_allocatables,
-                                    options->offloads_concurrent, load_module});
+                                    options->offloads_concurrent, options->static_locals, load_module});
   if (error_count()) return translation;
   lower_file(file, &(LowerOptions){options->check_bounds, options->reallocate_on_assignment, options->checks,
                                    .for_flang = search->for_flang});

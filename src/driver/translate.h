@@ -8,6 +8,7 @@ typedef struct {
   int default_integer, default_real; // kinds
   bool reallocate_on_assignment;     // false under -Mallocatable=95
   bool managed_allocatables;         // -gpu=managed
+  bool static_locals;                // -Msave
   bool thread_loops;                 // the CPU's fast path
   bool check_bounds;                 // -Mbounds
   bool is_for_debugger;              // -g with no optimization

@@ -157,7 +157,7 @@ static const char *leaving_lines(Scope *scope) {
     if (has_dynamic_component(symbol->type) || has_procedures(symbol->type) ||
         lookup(work->scope, symbol->name) != symbol)
       return format("call @host_uses_all(%s)", call_site());
-    bool may_last = equal(symbol->storage, "equivalence");
+    bool may_last = is_static(symbol) || equal(symbol->storage, "equivalence");
     text_printf(&lines, "call @host_%s(%s, %s)\n", may_last ? "writes" : "drops", symbol->name, call_site());
   }
   return format("%sif (.not. cufc__is_handed_over) call @host_uses_all(%s)", text_string(&lines), call_site());

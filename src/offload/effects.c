@@ -59,7 +59,12 @@ void add_declarations(Effects *effects, const Scope *scope) {
 
 // Whether a procedure's own variable may lead to its caller's data, or the reverse, by a pointer from an earlier call.
 static bool may_be_linked(Symbol *local) {
-  return is_saved(local) && (has(local, ATTR(POINTER) | ATTR(TARGET)) || has_dynamic_component(local->type));
+  return is_static(local) && (has(local, ATTR(POINTER) | ATTR(TARGET)) || has_dynamic_component(local->type));
+}
+
+// Under -Msave most locals are still set anew in each call.
+static bool keeps_value(const Scope *scope, Symbol *local) {
+  return is_saved(local) || (is_static(local) && reads_before_setting(scope->unit->body, local));
 }
 
 static void note_access(Summary *summary, const Scope *scope, Access access) {
@@ -70,7 +75,7 @@ static void note_access(Summary *summary, const Scope *scope, Access access) {
   if (root->is_dummy && root->owner != scope && scope->unit->kind != UNIT_MODULE_PROCEDURE) is_own = false;
   if (access.writes && is_own && root->is_dummy) add_symbol_once(&summary->written, root);
   if (!is_own || may_be_linked(root)) add_symbol_once(&summary->effects.outside, root);
-  if (access.writes && (!is_own || is_saved(root)))
+  if (access.writes && (!is_own || keeps_value(scope, root)))
     block(&summary->effects, format("'%s' changes '%s', which is neither its argument nor new in each call",
                                     scope->procedure->spelling, root->spelling));
 }

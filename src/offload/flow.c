@@ -297,7 +297,7 @@ bool is_live_after(const Position *position, Symbol *variable) {
       variable->selector || has(variable, ATTR(TARGET) | ATTR(POINTER) | ATTR(VOLATILE)) ||
       has_associate_name(statement_at(position)->scope, variable))
     return true;
-  if (scope->kind != SCOPE_PROGRAM && is_saved(variable) && reads_before_setting(unit->body, variable)) return true;
+  if (scope->kind != SCOPE_PROGRAM && is_static(variable) && reads_before_setting(unit->body, variable)) return true;
   FOR_EACH(contained, unit->units)
     if (reads_before_setting(contained->body, variable)) return true;
   return is_read_from(position, position->index + 1, variable) ||

@@ -246,7 +246,7 @@ typedef struct {
 
 typedef struct {
   int default_integer, default_real;
-  bool managed_allocatables, offloads_concurrent;
+  bool managed_allocatables, offloads_concurrent, static_locals;
   ModuleText (*load_module)(Name name, bool intrinsic, Location use);
 } SemaOptions;
 
@@ -279,6 +279,7 @@ Symbol *find_external(Name name);                  // a procedure that this file
 Scope *unit_scope(Scope *scope);                   // the nearest that is not a block or construct
 bool is_public(const Scope *module, Name name);
 bool is_saved(const Symbol *variable);
+bool is_static(Symbol *variable); // on the host: saved, or made so by -Msave
 Space symbol_space(Symbol *symbol);
 Scope *procedure_interface(Symbol *procedure); // NULL if it is implicit
 Attributes procedure_attributes(Symbol *procedure);

@@ -130,6 +130,13 @@ bool is_saved(const Symbol *variable) {
          (owner->saves_all && !variable->is_dummy && !variable->is_result);
 }
 
+bool is_static(Symbol *variable) {
+  const Symbol *procedure = unit_scope(variable->owner)->procedure;
+  if (is_saved(variable) || !sema_options.static_locals || !procedure) return is_saved(variable);
+  return !variable->is_dummy && !variable->is_result && !has(procedure, ATTR(RECURSIVE) | ATTR(PURE)) &&
+         (has_constant_shape(variable) || has(variable, ATTR(ALLOCATABLE) | ATTR(POINTER)));
+}
+
 Space symbol_space(Symbol *symbol) {
   if (symbol->selector) return term_space(symbol->selector);
   if (symbol->kind != SYMBOL_VARIABLE && symbol->kind != SYMBOL_COMPONENT) return SPACE_HOST;
