@@ -294,7 +294,7 @@ static bool offload_concurrent(const Position *position) {
   const char *sharing = find_shared_scratch(plan);
   // Under OpenACC the data may well be on the device too.
   if (sharing && (uses_device_data || options.openacc)) plan = plan_concurrent(position, true);
-  const char *problem = plan->is_serial ? NULL : sharing;
+  const char *problem = sharing && !plan->is_serial ? sharing : find_bypassed_copy(plan);
   bool shares_scalars = keep_live_scalars(plan, position);
   Offload *offload = NEW(Offload, .is_fleeting = shares_scalars || plan->is_serial);
   Step *step = NEW(Step, .statement = loop);
@@ -302,14 +302,19 @@ static bool offload_concurrent(const Position *position) {
   bool is_unsized = find_reaches(survey_loop(&effects, loop, loop->exprs.items[0]->term), &step->reaches);
   offload->may_decline = !uses_device_data && (is_unsized || step->reaches.count || may_lack_result(plan));
   if (is_unsized) step->reaches.count = 0;
-  KernelLoop *launch = uses_device_data ? lower_plan(plan)
-                       : problem        ? NULL
-                                        : try_lowering(plan, &problem, check_captures);
+  KernelLoop *launch = problem            ? NULL
+                       : uses_device_data ? lower_plan(plan)
+                                          : try_lowering(plan, &problem, check_captures);
   view_as_device_code(plan->body, false);
+  if (!launch && uses_device_data) {
+    if (problem)
+      error_at(span_location(loop->span), "this loop uses device data, but cannot run on the device: %s", problem);
+    return true;
+  }
   if (!launch) {
     if (problem) report(loop, "not offloaded: %s", problem);
     if (problem && !options.reports) warning_at(span_location(loop->span), "this loop stays on the host: %s", problem);
-    return uses_device_data;
+    return false;
   }
   loop->offload = offload;
   step->launch = launch;

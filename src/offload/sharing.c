@@ -18,6 +18,7 @@ typedef struct {
 
 typedef struct {
   const Symbol *index;
+  SymbolList outside; // what the procedures use besides their own variables
   Map meanings;
   TermList stores, reads; // in the loop's own terms; only the stores that stay in one place
   bool is_pinned;         // a condition lets just one iteration get here
@@ -69,7 +70,9 @@ static Meaning meaning_of_term(Trace *trace, Term *term) {
   if (!term || !is_variable(term)) return meaning;
   const Symbol *root = root_symbol(term);
   const Meaning *whole = meaning_of(trace, root);
-  meaning.actual = whole->actual ? whole->actual : trace->calls || root->owner->is_device ? NULL : term;
+  bool is_outer = !trace->calls && !root->owner->is_device;
+  FOR_EACH(symbol, trace->outside) is_outer |= symbol == root && !root->owner->is_device;
+  meaning.actual = whole->actual ? whole->actual : is_outer ? term : NULL;
   meaning.moves = whole->moves;
   for (; term->kind != TERM_SYMBOL; term = operand(term, 0))
     for (int i = 1; i < term->operands.count; i++) meaning.moves |= variation_of(trace, operand(term, i)) != SAME;
@@ -189,25 +192,65 @@ static void follow_list(Trace *trace, StmtList list) {
   }
 }
 
-static bool is_shared_unasked(const LoopPlan *plan, const Term *term) {
-  FOR_EACH(clause, plan->statement->clauses) {
+static bool is_in_clause(const Stmt *loop, const Symbol *root) {
+  FOR_EACH(clause, loop->clauses) {
     FOR_EACH(variable, clause.variables)
-      if (root_symbol(variable->term) == root_symbol(term)) return false;
+      if (root_symbol(variable->term) == root) return true;
   }
-  const Usage *whole = map_get(&plan->by_symbol, root_symbol(term));
-  const Usage *part = map_get(&plan->by_symbol, last_symbol(term));
-  return !(whole && whole->role) && !(part && part->role);
+  return false;
+}
+
+static bool has_own_copy(const LoopPlan *plan, const Term *term) {
+  FOR_EACH(usage, plan->usages) {
+    bool copies_all = usage->role == ROLE_PRIVATE || usage->role == ROLE_COPIED;
+    if (usage->role && root_symbol(usage->term) == root_symbol(term) &&
+        (copies_all || last_symbol(usage->term) == last_symbol(term)))
+      return true;
+  }
+  return false;
+}
+
+static bool is_name_for(const Symbol *name, const Term *term) {
+  Effects effects = {0};
+  if (name->selector && is_designator(name->selector)) PUSH(effects.accesses, (Access){name->selector, true, false});
+  return may_change(&effects, term);
+}
+
+static bool has_other_name(const Effects *effects, const Term *term) {
+  const Symbol *root = root_symbol(term);
+  FOR_EACH(other, effects->accesses) {
+    const Symbol *name = root_symbol(other.term);
+    bool may_be_equivalent = equal(name->storage, "equivalence") && equal(root->storage, "equivalence") && !name->rank;
+    if (name != root && !name->owner->is_device &&
+        (is_name_for(name, term) || is_name_for(root, other.term) || may_be_equivalent))
+      return true;
+  }
+  FOR_EACH(symbol, effects->outside)
+    if (symbol == root && root->owner->kind == SCOPE_MODULE) return true;
+  return false;
+}
+
+const char *find_bypassed_copy(const LoopPlan *plan) {
+  Effects effects = effects_of(plan->body);
+  FOR_EACH(access, effects.accesses) {
+    const Symbol *root = root_symbol(access.term);
+    if (access.writes && !is_in_clause(plan->statement, root) && has_own_copy(plan, access.term) &&
+        has_other_name(&effects, access.term))
+      return format("it sets '%s', and may use that under another name or in a procedure that it calls",
+                    root->spelling);
+  }
+  return NULL;
 }
 
 const char *find_shared_scratch(const LoopPlan *plan) {
   Effects effects = effects_of(plan->body);
   FOR_EACH(control, plan->controls) {
-    Trace trace = {.index = control->symbol};
+    Trace trace = {.index = control->symbol, .outside = effects.outside};
     meaning_of(&trace, control->symbol)->value = NEVER_REPEATS;
     follow_list(&trace, plan->body);
     const Survey *survey = trace.stores.count ? survey_loop(&effects, plan->loops.items[control_index], control) : NULL;
     FOR_EACH(store, trace.stores) {
-      if (!is_shared_unasked(plan, store)) continue;
+      if (has_own_copy(plan, store) || is_in_clause(plan->statement, root_symbol(store))) continue;
       FOR_EACH(read, trace.reads)
         if (root_symbol(read) == root_symbol(store) && !are_apart(survey, store, read))
           return format("several iterations may set and use '%s'; if that is scratch space, name it in a LOCAL clause "

@@ -6,5 +6,7 @@
 
 // Describes data with no role that several iterations may assign to and use; NULL if there is none.
 const char *find_shared_scratch(const LoopPlan *plan);
+// Likewise a variable of which each thread has a copy, but that it may also reach by a way that leads to the original.
+const char *find_bypassed_copy(const LoopPlan *plan);
 
 #endif

@@ -2,11 +2,13 @@
 # pattern for its report.
 . "$PROJECT/tests/driver/helpers.sh"
 
-$FC scratch.f90 -o plain
-"$CUFC" -stdpar=gpu -Minfo scratch.f90 -o offloaded 2>info.txt
-./plain >expected.txt
-./offloaded | diff expected.txt -
-grep -n 'do concurrent' scratch.f90 | while IFS=: read -r line text; do
-  grep -q "scratch.f90:$line: .*${text##*! }" info.txt || die "wrong report for $text: $(cat info.txt)"
+for source in *.f90; do
+  $FC "$source" -o plain
+  "$CUFC" -stdpar=gpu -Minfo "$source" -o offloaded 2>info.txt
+  ./plain >expected.txt
+  ./offloaded | diff expected.txt -
+  grep -n 'do concurrent' "$source" | while IFS=: read -r line text; do
+    grep -q "$source:$line: .*${text##*! }" info.txt || die "wrong report for $text: $(cat info.txt)"
+  done
 done
 echo PASS
