@@ -102,7 +102,7 @@ void mapping_remove(Mapping *mapping) {
   free(mapping);
 }
 
-void store_attached(const Mapping *parent, const Attachment *link, const char *site) {
+void store_attached(const Mapping *parent, Attachment *link, bool is_overwritten, const char *site) {
   char *value[LARGEST_COMPONENT / sizeof(char *)];
   memcpy(value, link->component, link->bytes);
   // Only a section of the target may be present, so its copy can start further on.
@@ -111,6 +111,8 @@ void store_attached(const Mapping *parent, const Attachment *link, const char *s
     child->is_newer = true; // a kernel can now write to it without naming it
     value[0] = device_address(child, value[0]);
   }
+  if (!is_overwritten && !memcmp(link->stored, value, link->bytes)) return;
+  memcpy(link->stored, value, link->bytes);
   check(transfer_bytes(device_address(parent, link->component), value, link->bytes, this_thread.default_stream), site,
         "attaching a component");
 }
@@ -129,10 +131,10 @@ void mapping_copy(Mapping *mapping, const View *view, bool to_device, const char
   for (Attachment *link = mapping->attachments; link && !to_device; link = link->next)
     if (link->component >= start && link->component < end) memcpy(link->kept, link->component, link->bytes);
   assign(to_device ? &device : &host, to_device ? &host : &device, 0, site);
-  for (const Attachment *link = mapping->attachments; link; link = link->next) {
+  for (Attachment *link = mapping->attachments; link; link = link->next) {
     if (link->component < start || link->component >= end) continue;
     if (to_device)
-      store_attached(mapping, link, site);
+      store_attached(mapping, link, true, site);
     else
       memcpy(link->component, link->kept, link->bytes);
   }

@@ -12,7 +12,8 @@ enum { LARGEST_COMPONENT = 40 + 24 * CUFC_MAX_RANK };
 typedef struct Attachment {
   char *component; // in the host's object; it starts with its target's address
   size_t bytes;
-  char kept[LARGEST_COMPONENT]; // the host's value, while the object is copied back
+  char kept[LARGEST_COMPONENT];   // the host's value, while the object is copied back
+  char stored[LARGEST_COMPONENT]; // the value last given to the device
   int count;
   struct Attachment *next;
 } Attachment;
@@ -50,7 +51,8 @@ Mapping *mapping_create(char *start, char *end, char *device, const char *name, 
 void mapping_remove(Mapping *mapping);
 void mapping_copy(Mapping *mapping, const View *view, bool to_device, const char *site); // a null view: all of it
 // Gives the copy of a component the host's bounds, and the address that its target has on the device.
-void store_attached(const Mapping *parent, const Attachment *link, const char *site);
+// It copies nothing if the device has been given that value before, unless `is_overwritten`.
+void store_attached(const Mapping *parent, Attachment *link, bool is_overwritten, const char *site);
 static inline char *device_address(const Mapping *mapping, const char *host) {
   return mapping->device + (host - mapping->start);
 }

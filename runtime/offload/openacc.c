@@ -165,7 +165,7 @@ void acc_attach(char *object, long long bytes, const View *target, bool attaches
     link->component = word;
     link->bytes = (size_t)larger((long long)link->bytes, (long long)component_bytes(word, end - word, target));
     link->count += attaches ? 1 : -1;
-    if (attaches || !link->count) store_attached(parent, link, site);
+    if (attaches || !link->count) store_attached(parent, link, false, site);
     if (link->count) continue;
     *at = link->next;
     free(link);

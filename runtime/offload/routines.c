@@ -72,10 +72,24 @@ static char *present_at(const View *view) {
 int cufc_acc_is_present(const Descriptor *variable, const Descriptor *bytes) {
   return present_at(data(&(View){0}, variable, bytes)) != NULL;
 }
-void *cufc_acc_deviceptr(const Descriptor *variable) { return present_at(data(&(View){0}, variable, NULL)); }
+
+void *cufc_acc_deviceptr(const Descriptor *variable) {
+  char *address = present_at(data(&(View){0}, variable, NULL));
+  lock_mappings();
+  Mapping *mapping = address ? mapping_over(variable->base, variable->base + 1) : NULL;
+  if (mapping) mapping->is_newer = true; // the program may write through it
+  unlock_mappings();
+  return address;
+}
+
+// From a C_PTR, a C_DEVPTR or device data. gfortran describes a function's C_PTR result as if it were the data.
+static char *device_pointer(const Descriptor *argument) {
+  bool is_data = !argument->base || argument->rank || (backend && locate(argument->base).space == CUFC_DEVICE);
+  return is_data ? argument->base : *(char **)argument->base;
+}
 
 void *cufc_acc_hostptr(const Descriptor *pointer) {
-  char *address = *(char **)pointer->base;
+  char *address = device_pointer(pointer);
   lock_mappings();
   const Mapping *mapping = mapping_of_device(address);
   address = mapping ? mapping->start + (address - mapping->device) : NULL;
@@ -90,7 +104,7 @@ void *cufc_acc_malloc(const Descriptor *bytes) {
 }
 
 void cufc_acc_free(const Descriptor *pointer) {
-  Block *block = block_find(*(char **)pointer->base);
+  Block *block = block_find(device_pointer(pointer));
   if (block) block_release(block);
 }
 
@@ -99,7 +113,8 @@ void cufc_acc_map_data(const Descriptor *variable, const Descriptor *pointer, co
   lock_mappings();
   release_caches(start, end, GIVE_BACK, "acc_map_data");
   if (mapping_over(start, end)) die("acc_map_data", "the data is already present on the device");
-  mapping_create(start, end, *(char **)pointer->base, "", "acc_map_data")->is_permanent = true;
+  Mapping *mapping = mapping_create(start, end, device_pointer(pointer), "", "acc_map_data");
+  mapping->is_permanent = mapping->is_newer = true;
   unlock_mappings();
 }
 
@@ -117,13 +132,13 @@ static void copy_bytes(void *to, const void *from, const Descriptor *bytes) {
 }
 
 void cufc_acc_memcpy_to_device(const Descriptor *to, const Descriptor *from, const Descriptor *bytes) {
-  copy_bytes(*(char **)to->base, from->base, bytes);
+  copy_bytes(device_pointer(to), from->base, bytes);
 }
 void cufc_acc_memcpy_from_device(const Descriptor *to, const Descriptor *from, const Descriptor *bytes) {
-  copy_bytes(to->base, *(char **)from->base, bytes);
+  copy_bytes(to->base, device_pointer(from), bytes);
 }
 void cufc_acc_memcpy_device(const Descriptor *to, const Descriptor *from, const Descriptor *bytes) {
-  copy_bytes(*(char **)to->base, *(char **)from->base, bytes);
+  copy_bytes(device_pointer(to), device_pointer(from), bytes);
 }
 
 static bool is_ours(const Descriptor *type) {
@@ -157,6 +172,23 @@ int cufc_acc_get_default_async(void) { return (int)default_queue; }
 void cufc_acc_set_default_async(const Descriptor *queue) { default_queue = integer(queue); }
 void *cufc_acc_get_cuda_stream(void) { return this_thread.default_stream; }
 
+// The stream becomes that of all queues, which leaves no way to give another queue a second one.
+void cufc_acc_set_cuda_stream(const Descriptor *queue, const Descriptor *stream) {
+  static _Thread_local struct {
+    long long queue;
+    void *stream;
+  } bound;
+  void *wanted = *(void **)stream->base;
+  if (wanted == this_thread.default_stream) return;
+  if (bound.stream && bound.stream == this_thread.default_stream && bound.queue != integer(queue))
+    die("acc_set_cuda_stream", "all queues share one stream, so queues %lld and %lld cannot have different ones",
+        bound.queue, integer(queue));
+  enter_or_die("acc_set_cuda_stream");
+  check(wait_for_device(), "acc_set_cuda_stream", "waiting for the device");
+  bound.queue = integer(queue);
+  bound.stream = this_thread.default_stream = wanted;
+}
+
 long long cufc_acc_get_property(const Descriptor *number, const Descriptor *type, const Descriptor *property) {
   char name[256];
   size_t total, available;
@@ -187,8 +219,15 @@ void cufc_acc_get_property_string(const Descriptor *number, const Descriptor *ty
   memcpy(string->base, name, smaller((long long)strlen(name), (long long)string->element));
 }
 
-// For programs that declare these as externals. Otherwise they would find libgomp's, which know nothing of our devices.
 #define NUMBER(address) (&(Descriptor){.base = (char *)(address), .element = sizeof(int)})
+
+static long long own_property(int property) {
+  return cufc_acc_get_property(NUMBER(&this_thread.device), NUMBER(&(int){DEVICE_NVIDIA}), NUMBER(&property));
+}
+long long cufc_acc_get_memory(void) { return own_property(PROPERTY_MEMORY); }
+long long cufc_acc_get_free_memory(void) { return own_property(PROPERTY_FREE_MEMORY); }
+
+// For programs that declare these as externals. Otherwise they would find libgomp's, which know nothing of our devices.
 int acc_get_num_devices_(const int *type) { return cufc_acc_get_num_devices(NUMBER(type)); }
 int acc_get_device_num_(const int *type) { return cufc_acc_get_device_num(NUMBER(type)); }
 void acc_set_device_num_(const int *number, const int *type) { cufc_acc_set_device_num(NUMBER(number), NUMBER(type)); }

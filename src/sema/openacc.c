@@ -7,10 +7,11 @@ bool is_compute_region(const Stmt *statement) {
 }
 
 bool is_openacc_routine(const Unit *unit) {
-  FOR_EACH(statement, unit->body)
-    if (statement->kind == STMT_ACC_DECLARATION && equal(statement->name, "routine") &&
-        !find_clause(statement, "routine"))
-      return true;
+  FOR_EACH(statement, unit->body) {
+    if (statement->kind != STMT_ACC_DECLARATION || !equal(statement->name, "routine")) continue;
+    const Clause *named = find_clause(statement, "routine");
+    if (!named || named->variables.items[0]->text == unit->name) return true;
+  }
   return false;
 }
 
