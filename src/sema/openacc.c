@@ -41,8 +41,11 @@ void declare_on_device(Scope *scope, const Stmt *directive) {
       Symbol *symbol = root->kind == EXPR_NAME ? lookup(scope, root->text) : NULL;
       if (!symbol || symbol->owner != scope) continue;
       symbol->is_declared_on_device = true;
+      // A saved variable keeps its value between calls on the device too.
+      bool is_static =
+          scope->kind == SCOPE_PROCEDURE && is_saved(symbol) && is_one_of(clause.name, " create device_resident ");
       symbol->is_always_present =
-          scope->kind == SCOPE_MODULE || (has(symbol, ATTR(ALLOCATABLE)) && !symbol->is_dummy) ||
+          is_static || scope->kind == SCOPE_MODULE || (has(symbol, ATTR(ALLOCATABLE)) && !symbol->is_dummy) ||
           (equal(symbol->storage, "common") && is_one_of(clause.name, " create copyin device_resident link "));
     }
   }

@@ -124,6 +124,21 @@ contains
     !$acc end data
     print *, trips
   end subroutine
+
+  subroutine saved
+    real, save :: kept(n)
+    logical :: is_first = .true.
+    real :: other(n), total
+    !$acc declare create(kept)
+    !$acc kernels
+    other = -1
+    if (is_first) kept = 3
+    kept = kept + 1
+    total = sum(kept)
+    !$acc end kernels
+    is_first = .false.
+    print *, total, sum(other)
+  end subroutine
 end module
 
 program sharing
@@ -132,4 +147,7 @@ program sharing
   call scalars
   call reductions
   call attached
+  call saved
+  call structures
+  call saved
 end program
