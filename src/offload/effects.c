@@ -231,6 +231,11 @@ static bool find_defined_transfer(Term *item, void *found) {
   return item->kind == TERM_IMPLIED_DO;
 }
 
+static bool has_bound_assignment(Symbol *component) {
+  Symbol *type = complete(component)->type.derived;
+  return type && !has(component, ATTR(POINTER)) && find_binding(type, name_of("assignment(=)"));
+}
+
 // A selector stands for all that is done through its name.
 static void add_selectors(Effects *effects, const Stmt *construct) {
   static Map bodies;
@@ -260,6 +265,11 @@ void add_own_effects(Effects *effects, const Stmt *statement) {
   if (statement->kind == STMT_ASSOCIATE) {
     add_selectors(effects, statement);
     return;
+  }
+  if (statement->kind == STMT_ASSIGN && !statement->call &&
+      any_component(statement->left->term->type, has_bound_assignment)) {
+    block(effects, format("assigning to '%s' calls a procedure for a component", term_text(statement->left->term)));
+    effects->is_opaque = true;
   }
   // What a pointer is given may be changed through it.
   bool writes_all =
