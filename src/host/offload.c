@@ -84,19 +84,32 @@ static const Term *holder_of(const Term *term, bool writes) {
   return holder;
 }
 
+static bool has_true_size(Symbol *variable) {
+  return complete(variable)->form != FORM_ASSUMED_SIZE && variable->form != FORM_ASSUMED_RANK &&
+         !has_false_size(variable) && !is_open_common(variable);
+}
+
 static bool can_name(const Term *holder) {
   const Term *root = root_term((Term *)holder);
-  return lookup(work->scope, root->source->text) == root->symbol && root->symbol->form != FORM_ASSUMED_SIZE &&
-         root->symbol->form != FORM_ASSUMED_RANK && !has_false_size(root->symbol) && !is_open_common(root->symbol) &&
+  return lookup(work->scope, root->source->text) == root->symbol && has_true_size(root->symbol) &&
          holder->type.class != TYPE_UNKNOWN;
+}
+
+static bool can_name_symbol(Symbol *symbol) {
+  return lookup(work->scope, symbol->name) == symbol && has_true_size(symbol) && symbol_space(symbol) == SPACE_HOST &&
+         !has_dynamic_component(symbol->type) && symbol->type.class != TYPE_UNKNOWN;
 }
 
 static void ask_for(const Effects *effects) {
   bool all = effects->is_opaque;
   Map asked = {0};
   VEC(Access) wanted = {0};
-  FOR_EACH(symbol, effects->outside)
-    all |= symbol->rank || symbol->type.derived || symbol->storage || has(symbol, ATTR(POINTER));
+  SymbolList outside = {0};
+  FOR_EACH(symbol, effects->outside) {
+    if (!symbol->rank && !symbol->type.derived && !symbol->storage && !has(symbol, ATTR(POINTER))) continue;
+    all |= !can_name_symbol(symbol);
+    PUSH(outside, symbol);
+  }
   for (int writes = 1; writes >= 0; writes--) {
     FOR_EACH(access, effects->accesses) {
       const Term *holder = holder_of(access.term, access.writes);
@@ -112,6 +125,10 @@ static void ask_for(const Effects *effects) {
     }
   }
   if (all) before("call @host_uses_all(%s)", call_site());
+  FOR_EACH(symbol, outside)
+    if (!all)
+      before("call @host_%s%s(%s, %s)", effects->writes_outside ? "writes" : "reads", runtime_twin(symbol->type),
+             symbol->name, call_site());
   FOR_EACH(access, wanted)
     if (!all) tell_of_use(access.writes ? "writes" : "reads", access.term);
 }
@@ -127,11 +144,11 @@ void ask_for_condition(Term *condition) {
 }
 
 // Arrays go along as they are. The host still reads subscripts, scalars and the bounds that the callee declares.
-static void hand_over(const Term *call) {
+static void hand_over(const Term *call, TermList done) {
   Effects effects = {0};
   FOR_EACH(actual, call->operands) {
     Symbol *dummy = procedure_interface(call->symbol)->dummies.items[actual_index];
-    Effects own = {0};
+    Effects own = {.done = done};
     add_term_effects(&own, actual);
     FOR_EACH(access, own.accesses) {
       bool goes_along = access.term == actual && (dummy->rank || (dummy->type.derived && whole_symbol(actual)));
@@ -233,7 +250,7 @@ bool ask_for_host_data(Stmt *statement) {
   if (statement->kind == STMT_RETURN) before_return(unit_scope(statement->scope));
   if (!is_keeping(statement->scope) || is_covered || (statement->offload && statement->kind != STMT_ACC)) return false;
   if (handed_calls(statement).count) {
-    statement->kind == STMT_CALL ? hand_over(statement->left->term) : compute_ahead(statement);
+    compute_ahead(statement);
     return false;
   }
   if (only_names(statement)) {
@@ -464,21 +481,26 @@ static void compute_reduction(const Offload *offload) {
 static void compute_function(Term *call) {
   const char *result = new_scalar(type_text(call->type));
   read_value(call);
-  hand_over(call);
+  hand_over(call, (TermList){0});
   before("%s = %s\ncall @take_over(%s)", result, text_of(call), new_scalar("logical(1)"));
   splice(call->source->span, "%s", result);
 }
 
 // Reductions and functions that use the device come first, so that the rest of the statement needs none of their data.
 static void compute_ahead(Stmt *statement) {
-  Effects rest = {.done = is_keeping(statement->scope) ? handed_calls(statement) : (TermList){0}};
+  TermList calls = is_keeping(statement->scope) ? handed_calls(statement) : (TermList){0};
+  const Term *subroutine = statement->kind == STMT_CALL && calls.count ? calls.items[0] : NULL;
+  Effects rest = {.done = subroutine ? (TermList){0} : calls};
   FOR_EACH(call, rest.done) compute_function(call);
   for (const Offload *offload = statement->offload; offload; offload = offload->next) {
     compute_reduction(offload);
     PUSH(rest.done, offload->reduction);
   }
   add_own_effects(&rest, statement);
-  if (is_keeping(statement->scope)) ask_for(&rest);
+  if (subroutine)
+    hand_over(subroutine, rest.done);
+  else if (is_keeping(statement->scope))
+    ask_for(&rest);
 }
 
 static bool find_procedure(Term *term, void *found) {

@@ -74,7 +74,9 @@ static void note_access(Summary *summary, const Scope *scope, Access access) {
   bool is_own = (unit_scope(root->owner) == scope || root->is_dummy) && !root->storage;
   if (root->is_dummy && root->owner != scope && scope->unit->kind != UNIT_MODULE_PROCEDURE) is_own = false;
   if (access.writes && is_own && root->is_dummy) add_symbol_once(&summary->written, root);
-  if (!is_own || may_be_linked(root)) add_symbol_once(&summary->effects.outside, root);
+  bool is_outside = !is_own || may_be_linked(root);
+  if (is_outside) add_symbol_once(&summary->effects.outside, root);
+  summary->effects.writes_outside |= is_outside && access.writes;
   if (access.writes && (!is_own || keeps_value(scope, root)))
     block(&summary->effects, format("'%s' changes '%s', which is neither its argument nor new in each call",
                                     scope->procedure->spelling, root->spelling));
@@ -100,7 +102,9 @@ static const Summary *summarize(Symbol *procedure) {
   const Scope *scope = procedure_interface(definition);
   Effects body = effects_of(definition->unit->body);
   add_declarations(&body, scope);
-  summary->effects = (Effects){.is_opaque = body.is_opaque || scope->has_entry, .operations = body.operations};
+  summary->effects = (Effects){.is_opaque = body.is_opaque || scope->has_entry,
+                               .writes_outside = body.writes_outside,
+                               .operations = body.operations};
   if (body.obstacle) block(&summary->effects, format("in '%s', %s", definition->spelling, body.obstacle));
   FOR_EACH(access, body.accesses) note_access(summary, scope, access);
   FOR_EACH(symbol, body.outside)
@@ -121,6 +125,12 @@ static bool may_write(const Summary *summary, const Symbol *dummy) {
   FOR_EACH(written, summary->written)
     if (written->name == dummy->name) return true;
   return false;
+}
+
+// Those that time loops call.
+static bool is_gnu_intrinsic(const Symbol *procedure) {
+  return is_one_of(procedure->name, " flush etime dtime ") && !procedure->is_dummy &&
+         !has(procedure, ATTR(EXTERNAL) | ATTR(POINTER));
 }
 
 static void add_call(Effects *effects, Term *call) {
@@ -148,11 +158,13 @@ static void add_call(Effects *effects, Term *call) {
       block(effects, format("'%s' is recursive, and a GPU has little stack", procedure->spelling));
     block(effects, format("cufc cannot see all that '%s' does: put it in a module that is compiled with this option",
                           procedure->spelling));
-    effects->is_opaque |= !interface || !interface->is_library || equal(procedure->name, "c_f_pointer");
+    bool is_library = interface ? interface->is_library : is_gnu_intrinsic(procedure);
+    effects->is_opaque |= !is_library || equal(procedure->name, "c_f_pointer");
     return;
   }
   if (summary->effects.obstacle) block(effects, summary->effects.obstacle);
   effects->is_opaque |= summary->effects.is_opaque;
+  effects->writes_outside |= summary->effects.writes_outside;
   effects->operations += summary->effects.operations;
   FOR_EACH(symbol, summary->effects.outside) add_symbol_once(&effects->outside, symbol);
 }

@@ -85,6 +85,8 @@ const char *plan_reduction(LoopPlan *plan, Term *call, Term *result); // a varia
 
 // plain.c
 bool is_large_array(Term *term);
+bool may_repeat(const Position *position);
+TermList output_items(const Stmt *statement); // those that can be computed before it
 bool offload_plain(const Position *position);
 
 // lanes.c

@@ -60,6 +60,7 @@ typedef struct {
 typedef struct {
   VEC(Access) accesses;
   SymbolList outside;   // variables that those procedures use besides their own
+  bool writes_outside;  // to any of them
   const char *obstacle; // the first reason why they cannot run on the device, or not in any order
   bool is_opaque;       // they may use any data at all
   int operations;

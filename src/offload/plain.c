@@ -205,12 +205,33 @@ static bool offer_reductions(Term *term, void *position) {
   return !is_large;
 }
 
+bool may_repeat(const Position *position) {
+  for (const Position *at = position; at; at = at->outer)
+    if (at->owner && at->owner->kind == STMT_DO) return true;
+  return unit_scope(statement_at(position)->scope)->kind != SCOPE_PROGRAM;
+}
+
+// An implied DO changes its index for the items after it.
+TermList output_items(const Stmt *statement) {
+  TermList items = {0};
+  if (statement->kind != STMT_IO || !is_one_of(statement->name, " print write ")) return items;
+  FOR_EACH(item, statement->exprs) {
+    if (item->term->kind == TERM_IMPLIED_DO) break;
+    PUSH(items, item->term);
+  }
+  return items;
+}
+
 bool offload_plain(const Position *position) {
   Stmt *statement = statement_at(position);
   if (statement->kind == STMT_DO || statement->kind == STMT_FORALL) return offer(position, NULL);
   bool assigns = statement->kind == STMT_ASSIGN && is_executable(statement);
   if (statement->kind == STMT_IF || (assigns && !statement->left->term->rank && !statement->call))
     walk_sure_terms(assigns ? statement->right->term : statement->left->term, offer_reductions, (void *)position);
+  TermList values =
+      statement->kind == STMT_CALL && !statement->chevrons ? statement_terms(statement) : output_items(statement);
+  FOR_EACH(value, values)
+    if (may_repeat(position)) walk_sure_terms(value, offer_reductions, (void *)position);
   bool is_large = false;
   TermList terms = statement->kind == STMT_WHERE || (assigns && statement->left->term->rank)
                        ? statement_terms(statement)

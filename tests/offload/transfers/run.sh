@@ -20,4 +20,11 @@ $FC objects.f90 -o plain
 CUFC_OFFLOAD=always CUFC_PROFILE=trace.json ./offloaded | diff expected.txt -
 [ "$(count ': host to device"')" = 4 ] && [ "$(count ': device to host"')" = 2 ] ||
   die "the arrays moved more than once: $(grep copy trace.json)"
+
+$FC plain_reports.f90 -o plain
+"$CUFC" --offload plain_reports.f90 -o offloaded
+./plain >expected.txt
+CUFC_OFFLOAD=always CUFC_PROFILE=trace.json ./offloaded | diff expected.txt -
+[ "$(count ': host to device"')" = 2 ] && [ "$(count ': device to host"')" = 1 ] ||
+  die "reports moved the arrays: $(grep copy trace.json)"
 echo PASS
