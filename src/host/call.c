@@ -112,6 +112,14 @@ static bool is_short(Term *actual, Symbol *dummy) {
   return static_size(actual) < wanted;
 }
 
+// gfortran copies such an array even if it is contiguous, and the copy would not be present on the device.
+static bool would_lose_device_copy(const Term *call, const Term *actual, const Symbol *dummy) {
+  return host_options.openacc && dummy && dummy->form == FORM_ASSUMED_SHAPE && has(dummy, ATTR(CONTIGUOUS)) &&
+         !is_simply_contiguous(actual) && !has_vector_subscript(actual) && !is_part_of_elements(actual) &&
+         !is_part_array(actual) && !actual->type.polymorphic && actual->type.class != TYPE_CHARACTER &&
+         !(procedure_attributes(call->symbol) & ATTR(PURE)) && !work->repeated;
+}
+
 // gfortran puts the type and rank into a descriptor when it allocates, and not after a BIND(C) procedure has.
 static void describe_for_allocation(const Term *variable) {
   StringList zeros = {0};
@@ -146,7 +154,7 @@ static void pass_variable(const Term *call, Term *actual, Symbol *dummy, bool to
     pass_packed(actual, dummy, disguised_type(dummy, actual), dummy->rank);
     return;
   }
-  if (is_short(actual, dummy)) {
+  if (is_short(actual, dummy) || would_lose_device_copy(call, actual, dummy)) {
     pass_packed(actual, dummy, actual->type, actual->rank);
     return;
   }
