@@ -37,8 +37,10 @@ static void check_memory(const Term *call, Symbol *dummy, const Term *actual) {
     if (dummy->rank) note_at(variable->loc, "give '%s' the DEVICE or MANAGED attribute here", variable->spelling);
     return;
   }
+  // To OpenACC a name in USE_DEVICE is an ordinary variable with the device's address.
   bool takes_anything =
-      dummy->owner->is_library || dummy->type.class == TYPE_ANY ||
+      (is_variable(actual) && root_symbol(actual)->viewed) || dummy->owner->is_library ||
+      dummy->type.class == TYPE_ANY ||
       (dummy->owner->result && dummy->owner->is_foreign && starts_with(qualified_name(dummy->owner), "ieee_")) ||
       (call->generic && equal(call->generic->name, "mpi_sizeof"));
   if (is_device_space(given) && !device_can_reach(wanted) && !takes_anything) {
