@@ -219,6 +219,7 @@ void rewrite_openacc(Stmt *directive);
 void open_declared_data(Scope *scope);
 void close_declared_data(Scope *scope);
 void track_declared_data(const Stmt *statement);
+void leave_data_regions(const Stmt *statement);
 void forget_declared(const Symbol *symbol, const char *name);
 
 // statement.c

@@ -209,6 +209,27 @@ static void rewrite_setting(const Stmt *directive) {
   if (!equal(directive->name, "set")) before("call @acc_finish(.true._1, %s)", call_site());
 }
 
+static Map regions_left; // from a jump to the number of DATA regions that it leaves
+
+// The standard forbids such a jump, but programs have them, and the next region to end would end this one instead.
+static void open_data_region(const Stmt *directive) {
+  before("call @acc_open()");
+  after("call @acc_close(%s)", call_site());
+  StmtList exits = exits_of(directive);
+  FOR_EACH(jump, exits) {
+    const int *outer = map_get(&regions_left, jump);
+    bool is_certain = !jump->labels.count || (jump->kind == STMT_GOTO && !jump->left);
+    if (is_certain) map_put(&regions_left, jump, NEW(int, outer ? *outer + 1 : 1));
+    if (!is_certain)
+      warning_at(span_location(jump->span), "a jump from here would leave a DATA region without ending it");
+  }
+}
+
+void leave_data_regions(const Stmt *statement) {
+  const int *count = map_get(&regions_left, statement);
+  for (int i = 0; count && i < *count; i++) before("call @acc_close(%s)", call_site());
+}
+
 void rewrite_openacc(Stmt *directive) {
   if (equal(directive->name, "atomic") || equal(directive->name, "cache")) return;
   const char *condition = condition_of(directive);
@@ -220,10 +241,7 @@ void rewrite_openacc(Stmt *directive) {
     rewrite_host_data(directive, condition);
     return;
   }
-  if (equal(directive->name, "data")) {
-    before("call @acc_open()");
-    after("call @acc_close(%s)", call_site());
-  }
+  if (equal(directive->name, "data")) open_data_region(directive);
   if (condition) before("if (%s) then", condition);
   apply_data_clauses(directive);
   if (equal(directive->name, "wait") && !find_clause(directive, "async"))

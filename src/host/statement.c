@@ -53,6 +53,7 @@ static void rewrite_simple(Stmt *statement) {
   replace_half_type(statement->type);
   send_private_data_home(statement);
   track_declared_data(statement);
+  leave_data_regions(statement);
   switch (statement->kind) {
   case STMT_ASSIGN: rewrite_assignment(statement); break;
   case STMT_CALL: rewrite_call_statement(statement); break;

@@ -375,19 +375,24 @@ static bool leaves(const Stmt *statement, const Enclosure *around, const Stmt *l
     if (missing) walk_statements(loop->body, find_label, &missing);
     if (missing) return true;
   }
-  if (statement->kind == STMT_EXIT || statement->kind == STMT_CYCLE) {
-    while (around &&
-           (statement->name ? around->statement->construct_name != statement->name
-                            : around->statement->kind != STMT_DO && around->statement->kind != STMT_CONCURRENT))
-      around = around->outer;
-    return !around || (around->statement == loop && statement->kind == STMT_EXIT);
-  }
-  Enclosure inner = {statement, around};
-  FOR_EACH(member, statement->body)
-    if (leaves(member, &inner, loop)) return true;
-  FOR_EACH(branch, statement->branches)
-    if (leaves(branch, &inner, loop)) return true;
-  return statement->kind == STMT_RETURN;
+  if (statement->kind != STMT_EXIT && statement->kind != STMT_CYCLE) return statement->kind == STMT_RETURN;
+  while (around && (statement->name ? around->statement->construct_name != statement->name
+                                    : around->statement->kind != STMT_DO && around->statement->kind != STMT_CONCURRENT))
+    around = around->outer;
+  return !around || (around->statement == loop && statement->kind == STMT_EXIT);
 }
 
-bool jumps_out(const Stmt *loop) { return leaves(loop, NULL, loop); }
+static void add_exits(StmtList *exits, const Stmt *statement, const Enclosure *around, const Stmt *construct) {
+  if (leaves(statement, around, construct)) PUSH(*exits, (Stmt *)statement);
+  Enclosure inner = {statement, around};
+  FOR_EACH(member, statement->body) add_exits(exits, member, &inner, construct);
+  FOR_EACH(branch, statement->branches) add_exits(exits, branch, &inner, construct);
+}
+
+StmtList exits_of(const Stmt *construct) {
+  StmtList exits = {0};
+  add_exits(&exits, construct, NULL, construct);
+  return exits;
+}
+
+bool jumps_out(const Stmt *loop) { return exits_of(loop).count; }

@@ -71,6 +71,7 @@ void add_term_effects(Effects *effects, Term *term);
 void add_subscripts(Effects *effects, const Term *designator);
 void add_own_effects(Effects *effects, const Stmt *statement); // without those of its body
 Effects effects_of(StmtList statements);
+StmtList exits_of(const Stmt *construct); // the statements in it that may jump out of it
 
 // Whether a procedure leaves data on the device between launches, and so sees to it before its host statements.
 bool keeps_data_on_device(const Unit *unit);
