@@ -120,6 +120,22 @@ static bool is_routine(const Symbol *procedure) {
   return false;
 }
 
+// The procedure that device code calls instead, if a ROUTINE directive has a BIND clause.
+static Symbol *bound_for_device(const Term *call, Symbol *procedure) {
+  for (int i = 0; procedure->unit && i < procedure->unit->body.count; i++) {
+    const Stmt *directive = procedure->unit->body.items[i];
+    const Clause *bind = directive->kind == STMT_ACC_DECLARATION ? find_clause(directive, "bind") : NULL;
+    if (!bind) continue;
+    const Expr *name = bind->variables.count ? bind->variables.items[0] : NULL;
+    Symbol *bound = name && name->kind == EXPR_NAME ? lookup(procedure->unit->scope, name->text) : NULL;
+    if (!bound || bound->kind != SYMBOL_PROCEDURE)
+      refuse(term_location(call), "the BIND clause of '%s' must name a procedure that is known there, without quotes",
+             procedure->spelling);
+    return bound;
+  }
+  return procedure;
+}
+
 static Symbol *called_procedure(const Term *call, OperandList actuals) {
   Symbol *procedure = call->symbol;
   if (procedure->is_dummy) procedure = variable(procedure, NOWHERE)->procedure;
@@ -131,11 +147,15 @@ static Symbol *called_procedure(const Term *call, OperandList actuals) {
     procedure = bound_procedure(find_binding(object->type.derived, call->binding->name));
   }
   if (!procedure) return NULL;
+  procedure = bound_for_device(call, procedure);
   if (has(procedure, ATTR(POINTER))) refuse(term_location(call), "procedure pointers are not supported in device code");
   bool is_host_code = !(procedure_attributes(procedure) & ATTR(DEVICE));
   if (is_host_code && !takes_host_procedures)
     refuse(term_location(call), "'%s' is not a device procedure, so device code cannot call it", procedure->spelling);
   Symbol *definition = procedure_definition(procedure);
+  if (is_host_code && !definition && !procedure->unit)
+    refuse(term_location(call), "'%s' is in another file, so it needs an interface body with '!$acc routine' in it",
+           procedure->spelling);
   if (is_host_code && (definition ? !has_body(definition) : !is_routine(procedure)))
     refuse(term_location(call),
            "cufc does not have the body of '%s': make it PURE or an OpenACC ROUTINE, and compile its module with the "

@@ -273,7 +273,8 @@ static void lower_construct(Stmt *statement) {
   case STMT_FORALL: lower_forall(statement); break;
   case STMT_ACC:
     if (equal(statement->name, "atomic")) lower_atomic(statement);
-    if (!equal(statement->name, "atomic") && !equal(statement->name, "cache"))
+    if (equal(statement->name, "data")) lower_statements(statement->body); // all is on the device already
+    if (!is_one_of(statement->name, " atomic cache data "))
       refuse(NOWHERE, "the directive '%s' cannot stand in device code", statement->name);
     break;
   case STMT_ASSOCIATE: lower_associate(statement); break;
