@@ -391,11 +391,21 @@ static StringList use_device_values(TermList scalars) {
   return originals;
 }
 
+static void open_case(const Stmt *branch) {
+  StringList values = {0};
+  FOR_EACH(value, branch->exprs) PUSH(values, rendered(value->span));
+  before("case %s", values.count ? format("(%s)", join(values, ", ")) : "default");
+}
+
 static void open_step(const Step *step, int how) {
   const Stmt *statement = step->statement;
   if (step->launch) {
     tell_reaches(step);
     before("call @launch_mapped(%s, %d_8, %s)", prepare_launch(step->launch), how, call_site());
+    return;
+  }
+  if (statement->kind == STMT_SELECT_CASE || step->is_case) {
+    step->is_case ? open_case(statement) : before("select case (%s)", rendered(statement->left->span));
     return;
   }
   const Expr *condition = statement->kind == STMT_DO ? statement->right : statement->left;
@@ -416,7 +426,8 @@ void add_steps(StepList steps, int how) {
     FOR_EACH(scalar, step->device_values) splice(scalar->source->span, "%s", originals.items[scalar_index]);
     if (step->launch) continue;
     add_steps(step->body, how);
-    if (statement->kind != STMT_BRANCH) before(statement->kind == STMT_DO ? "end do" : "end if");
+    if (statement->kind != STMT_BRANCH)
+      before("end %s", statement->kind == STMT_DO ? "do" : statement->kind == STMT_IF ? "if" : "select");
   }
 }
 

@@ -21,12 +21,13 @@ typedef struct {
 } Reach;
 typedef VEC(Reach) ReachList;
 
-// A launch, or a DO or IF that the host runs around further steps.
+// A launch, or a DO, IF or SELECT CASE that the host runs around further steps.
 typedef struct Step Step;
 typedef VEC(Step *) StepList;
 struct Step {
   KernelLoop *launch;
-  Stmt *statement; // the first that it stands for; of an IF, each branch is a step of its own
+  Stmt *statement; // the first that it stands for; each branch of a construct is a step of its own
+  bool is_case;
   StepList body;
   ReachList reaches;
   TermList device_values; // scalars in its limits or condition whose device copies are the ones to use

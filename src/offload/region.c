@@ -361,7 +361,8 @@ static bool host_can_steer(const Region *region, const Stmt *construct) {
     can &= variable->kind == TERM_SYMBOL && is_plain_scalar(variable) && !is_indirect_scalar(variable) &&
            !is_shared(region, variable->symbol);
   FOR_EACH(branch, construct->branches) can &= !jumps_between(branch->body);
-  return can && !jumps_between(construct->body) && (construct->kind == STMT_DO || construct->kind == STMT_IF);
+  return can && !jumps_between(construct->body) &&
+         (construct->kind == STMT_DO || construct->kind == STMT_IF || construct->kind == STMT_SELECT_CASE);
 }
 
 static void add_launch(StepList *steps, LoopPlan *plan) {
@@ -444,8 +445,11 @@ static StepList plan_steps(const Region *region, StmtList list, const Position *
       continue;
     }
     PUSH(steps, steering_step(region, statement, plan_steps(region, statement->body, &here, statement)));
-    FOR_EACH(branch, statement->branches)
-      PUSH(LAST(steps)->body, steering_step(region, branch, plan_steps(region, branch->body, &here, branch)));
+    FOR_EACH(branch, statement->branches) {
+      Step *step = steering_step(region, branch, plan_steps(region, branch->body, &here, branch));
+      step->is_case = statement->kind == STMT_SELECT_CASE;
+      PUSH(LAST(steps)->body, step);
+    }
   }
   add_serial(region, &steps, run);
   return steps;

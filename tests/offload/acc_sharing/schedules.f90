@@ -39,6 +39,15 @@ contains
         end do
       end if
     end do
+    scheme: select case (s%first(domain))
+    case (:1, 3) scheme
+      !$acc loop gang vector
+      do i = 1, n ! is parallel over i
+        a(i, 9) = i
+      end do
+    case default
+      a(1, 9) = -1
+    end select scheme
     !$acc end parallel
   end subroutine
 
