@@ -144,6 +144,7 @@ static Symbol *called_procedure(const Term *call, OperandList actuals) {
     FOR_EACH(actual, call->operands)
       if (actual == call->object) object = actuals.items[actual_index];
     if (!object) object = evaluate(call->object);
+    need_dynamic_type(object, term_location(call));
     procedure = bound_procedure(find_binding(object->type.derived, call->binding->name));
   }
   if (!procedure) return NULL;

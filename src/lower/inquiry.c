@@ -50,6 +50,8 @@ static IrExpr *scalar_answer(const Term *call, const Operand *object) {
   if (is_intrinsic(call, "size")) return size_of(object);
   if (is_intrinsic(call, "len")) return object->length;
   if (is_intrinsic(call, "is_contiguous")) return is_contiguous(object);
+  if (is_intrinsic(call, "storage_size") || is_intrinsic(call, "sizeof"))
+    need_dynamic_type(object, term_location(call));
   if (is_intrinsic(call, "storage_size")) return ir_multiply(element_bytes(object), ir_long(8));
   if (is_intrinsic(call, "sizeof")) return ir_multiply(element_bytes(object), size_of(object));
   if (object->address && (is_intrinsic(call, "allocated") || is_intrinsic(call, "associated")))

@@ -125,6 +125,7 @@ IrExpr *load_long(const Operand *scalar);
 void assign(const Operand *to, const Operand *from); // which must not overlap
 Operand *copy_of(const Operand *operand, Type type);
 Operand *in_memory(Operand *operand);
+void need_dynamic_type(const Operand *object, Location use); // refuses if only the declared one is known
 Operand *pinned(const Operand *operand); // the same data, however the variables that select it change
 Operand *snapshot(Operand *scalar);      // its value as it is now
 Operand *flattened(Operand *operand);    // contiguous, of rank 1

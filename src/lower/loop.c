@@ -54,8 +54,9 @@ static void map_argument(IrArgument *argument, const Term *term) {
   enum { MOST_COMPONENTS_BY_VALUE = 32 };
   const LoopPlan *plan = frame->loop->plan;
   Symbol *last = last_symbol(term);
-  bool is_large = term->type.derived && (term->type.derived->components.count > MOST_COMPONENTS_BY_VALUE ||
-                                         any_component(term->type, is_array));
+  bool is_large = term->type.derived &&
+                  (term->type.polymorphic || term->type.derived->components.count > MOST_COMPONENTS_BY_VALUE ||
+                   any_component(term->type, is_array));
   if (argument->kind == CUFC_ARG_VALUE && (is_large || map_get(&plan->by_address, last)))
     argument->kind = CUFC_ARG_ADDRESS;
   bool is_own = argument->kind == CUFC_ARG_VALUE && plan->scalars_are_firstprivate && term->kind == TERM_SYMBOL &&
@@ -99,7 +100,10 @@ static Operand *capture(Term *term) {
            whole->spelling);
   if (argument->kind == CUFC_ARG_VALUE && whole && has(whole, ATTR(OPTIONAL) | ATTR(POINTER) | ATTR(ALLOCATABLE)))
     argument->flags |= CUFC_OPTIONAL;
-  Operand *object = receive(argument, term->type, term->rank, whole);
+  Type type = term->type;
+  type.polymorphic &= !frame->loop->plan->takes_class_objects || term->rank || !type.derived || (usage && usage->role);
+  Operand *object = receive(argument, type, term->rank, whole);
+  object->type.polymorphic = term->type.polymorphic;
   while (whole && whole->selector) whole = last_symbol(whole->selector);
   argument->may_alias |= whole && has(whole, ATTR(POINTER) | ATTR(TARGET));
   object->origin->may_alias = may_be_another(argument, term);

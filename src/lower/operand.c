@@ -196,6 +196,12 @@ Operand *in_memory(Operand *operand) { return has_whole_strides(operand) ? opera
 
 static IrExpr *hold_optional(IrExpr *value) { return value ? ir_hold(value) : NULL; }
 
+void need_dynamic_type(const Operand *object, Location use) {
+  if (object->type.polymorphic)
+    refuse(use, "this needs the dynamic type of a CLASS object, which a kernel cannot know: use SELECT TYPE outside "
+                "the region, or call the procedure by its own name");
+}
+
 Operand *pinned(const Operand *operand) {
   Operand *copy = copy_operand(operand);
   copy->address = hold_optional(copy->address);

@@ -83,7 +83,8 @@ static bool suits(const Instance *instance, const Scope *scope, OperandList pass
   FOR_EACH(actual, passed) {
     const Operand *given = instance->given.items[actual_index];
     if (given->procedure != actual->procedure) return false;
-    if (scope->dummies.items[actual_index]->type.polymorphic && !same_type(given->type, actual->type)) return false;
+    bool is_same = same_type(given->type, actual->type) && given->type.polymorphic == actual->type.polymorphic;
+    if (scope->dummies.items[actual_index]->type.polymorphic && !is_same) return false;
   }
   return true;
 }

@@ -121,6 +121,7 @@ static void lower_select_case(const Stmt *statement) {
 static void lower_select_type(const Stmt *statement) {
   if (!equal(statement->name, "type")) refuse(NOWHERE, "SELECT RANK is not supported in device code");
   Operand *selector = pinned(evaluate(statement->left->term));
+  need_dynamic_type(selector, NOWHERE);
   const Stmt *best = NULL;
   const Symbol *nearest = NULL;
   FOR_EACH(branch, statement->branches) {
