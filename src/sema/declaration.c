@@ -282,6 +282,9 @@ static void attach_submodule(Scope *scope, const Unit *unit) {
   Name parent = unit->parent ? name_of(format("%s@%s", unit->ancestor, unit->parent)) : unit->ancestor;
   scope->parent = find_module(parent, false, loc);
   if (!scope->parent) error_at(loc, "'%s', the parent of this submodule, was not found: compile it first", parent);
+  bool lacks_private = scope->parent && scope->parent->is_foreign && !unit->parent && !equal(unit->name, PRIVATE_PART);
+  Scope *whole = lacks_private ? find_module(name_of(format("%s@" PRIVATE_PART, parent)), false, loc) : NULL;
+  if (whole) scope->parent = whole;
   define_module(name_of(format("%s@%s", unit->ancestor, unit->name)), scope);
 }
 

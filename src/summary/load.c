@@ -13,6 +13,7 @@ Name summary_name(const Unit *unit) {
 
 const char *summary_path(const ModuleSearch *search, const char *directory, Name name) {
   char *file = format("%s.%s", name, strchr(name, '@') && !search->for_flang ? "smod" : "mod");
+  if (!search->for_flang && strstr(name, "@" PRIVATE_PART)) file = format("%.*s.smod", (int)strcspn(name, "@"), name);
   if (search->for_flang && strchr(file, '@')) *strchr(file, '@') = '-';
   return equal(directory, ".") ? file : format("%s/%s", directory, file);
 }

@@ -274,6 +274,8 @@ typedef struct {
 File *parse_file(Source *source);
 const Clause *find_clause(const Stmt *directive, const char *name); // the directive may be NULL
 #define KEEPS_DATA_DIRECTIVE "cufc_keeps_data"
+// A submodule that is loaded from what gfortran writes for a module's submodules, with the private names.
+#define PRIVATE_PART "cufc_private_part"
 
 static inline Attributes attribute_bits(AttributeList list) {
   Attributes bits = 0;
