@@ -210,7 +210,7 @@ void before_return(Scope *scope);
 bool ask_for_host_data(Stmt *statement);
 bool rewrite_offloaded(Stmt *statement);
 void end_cover(void);
-void ask_for_condition(Term *condition);
+void prepare_condition(Stmt *statement);              // of an ELSE IF or a DO WHILE
 const char *prepare_launch(const KernelLoop *launch); // returns the arguments that name it and its limits
 void add_steps(StepList steps, int how);
 

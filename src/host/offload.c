@@ -139,10 +139,6 @@ static void ask_for_term(Term *term) {
   ask_for(&effects);
 }
 
-void ask_for_condition(Term *condition) {
-  if (is_keeping(work->scope) && !is_covered) ask_for_term(condition);
-}
-
 // Arrays go along as they are. The host still reads subscripts, scalars and the bounds that the callee declares.
 static void hand_over(const Term *call, TermList done) {
   Effects effects = {0};
@@ -246,10 +242,17 @@ void before_return(Scope *scope) {
 
 static void compute_ahead(Stmt *statement);
 
+void prepare_condition(Stmt *statement) {
+  if (!is_covered) compute_ahead(statement);
+}
+
+// Its condition is prepared within it, before each trip.
+static bool is_while(const Stmt *statement) { return statement->kind == STMT_DO && statement->right; }
+
 bool ask_for_host_data(Stmt *statement) {
   if (statement->kind == STMT_RETURN) before_return(unit_scope(statement->scope));
   if (!is_keeping(statement->scope) || is_covered || (statement->offload && statement->kind != STMT_ACC)) return false;
-  if (handed_calls(statement).count) {
+  if (handed_calls(statement).count && !is_while(statement)) {
     compute_ahead(statement);
     return false;
   }
@@ -270,7 +273,7 @@ bool ask_for_host_data(Stmt *statement) {
                 statement->kind != STMT_ASSOCIATE && statement->body.count && !has_device_work(statement);
   Effects effects = covers ? effects_of((StmtList){&statement, 1, 1}) : (Effects){0};
   if (!covers) add_own_effects(&effects, statement);
-  if (statement->kind != STMT_DO || !statement->right || covers) ask_for(&effects);
+  if (!is_while(statement) || covers) ask_for(&effects);
   return is_covered = covers;
 }
 
@@ -541,7 +544,7 @@ static void ask_for_private(const KernelLoop *launch) {
 bool rewrite_offloaded(Stmt *statement) {
   const Offload *offload = statement->offload;
   if (offload->reduction) {
-    compute_ahead(statement);
+    if (!is_while(statement)) compute_ahead(statement);
     return false;
   }
   int how = how_to_launch(offload);

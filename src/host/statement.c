@@ -175,7 +175,7 @@ static void rewrite_branches(Stmt *construct) {
   StringList closings = {0};
   FOR_EACH(branch, construct->branches) {
     begin_work(construct->scope, span_location(branch->span));
-    if (construct->kind == STMT_IF && branch->left) ask_for_condition(branch->left->term);
+    if (construct->kind == STMT_IF && branch->left) prepare_condition(branch);
     if (construct->kind == STMT_IF && branch->left) read_condition(branch->left->term);
     FOR_EACH(value, branch->exprs) read_value(value->term);
     replace_half_type(branch->type);
@@ -193,7 +193,7 @@ static void rewrite_branches(Stmt *construct) {
 
 static void rewrite_while(Stmt *loop) {
   begin_work(loop->scope, span_location(loop->span));
-  ask_for_condition(loop->right->term);
+  prepare_condition(loop);
   read_condition(loop->right->term);
   if (!has_work()) return;
   close_work(loop);

@@ -78,6 +78,7 @@ StmtList exits_of(const Stmt *construct); // the statements in it that may jump 
 bool keeps_data_on_device(const Unit *unit);
 // The subroutine or the functions that a statement calls and that may leave their arguments on the device too.
 TermList handed_calls(const Stmt *statement);
+Term *tested_condition(const Stmt *statement); // an IF, ELSE IF or DO WHILE; else NULL
 bool has_device_work(Stmt *statement);
 bool has_associate_name(const Scope *scope, const Symbol *variable); // in a construct around the scope
 bool is_open_common(Symbol *variable); // w(1) in COMMON, which old programs write for the rest of the block

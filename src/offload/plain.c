@@ -222,12 +222,20 @@ TermList output_items(const Stmt *statement) {
   return items;
 }
 
+Term *tested_condition(const Stmt *statement) {
+  const Expr *condition = statement->kind == STMT_DO                                     ? statement->right
+                          : statement->kind == STMT_IF || statement->kind == STMT_BRANCH ? statement->left
+                                                                                         : NULL;
+  return condition ? condition->term : NULL;
+}
+
 bool offload_plain(const Position *position) {
   Stmt *statement = statement_at(position);
+  walk_sure_terms(tested_condition(statement), offer_reductions, (void *)position);
   if (statement->kind == STMT_DO || statement->kind == STMT_FORALL) return offer(position, NULL);
   bool assigns = statement->kind == STMT_ASSIGN && is_executable(statement);
-  if (statement->kind == STMT_IF || (assigns && !statement->left->term->rank && !statement->call))
-    walk_sure_terms(assigns ? statement->right->term : statement->left->term, offer_reductions, (void *)position);
+  if (assigns && !statement->left->term->rank && !statement->call)
+    walk_sure_terms(statement->right->term, offer_reductions, (void *)position);
   TermList values =
       statement->kind == STMT_CALL && !statement->chevrons ? statement_terms(statement) : output_items(statement);
   FOR_EACH(value, values)

@@ -484,15 +484,27 @@ static bool find_cuda_data(Term *term, void *found) {
   return true;
 }
 
-// Such a function is called before its statement, which is not worth it for small arguments.
+// One that is given an element is likely to be called for each.
+static bool works_on_large_data(Term *call) {
+  bool takes_element = false;
+  FOR_EACH(actual, call->operands) {
+    if (actual && (is_large_array(actual) || actual->type.derived)) return true;
+    takes_element |= actual && actual->kind == TERM_SUBSCRIPT;
+  }
+  Effects effects = {0};
+  if (!takes_element) add_term_effects(&effects, call);
+  FOR_EACH(symbol, effects.outside)
+    if (symbol->rank || symbol->type.derived) return true;
+  return effects.is_opaque;
+}
+
+// Such a function is called before its statement, which is not worth it for small data.
 static bool find_handed_function(Term *term, void *calls) {
-  bool has_large_argument = false;
   bool uses_cuda_data = false;
   if (term->kind == TERM_CALL) walk_term(term, find_cuda_data, &uses_cuda_data);
-  FOR_EACH(actual, term->operands)
-    if (term->kind == TERM_CALL && actual) has_large_argument |= is_large_array(actual) || actual->type.derived;
-  bool is_handed = has_large_argument && !uses_cuda_data && !term->rank && term->type.class >= TYPE_INTEGER &&
-                   term->type.class <= TYPE_LOGICAL && !returns_pointer(term) && can_hand_over(term);
+  bool is_handed = !uses_cuda_data && !term->rank && term->type.class >= TYPE_INTEGER &&
+                   term->type.class <= TYPE_LOGICAL && !returns_pointer(term) && can_hand_over(term) &&
+                   works_on_large_data(term);
   if (is_handed) PUSH(*(TermList *)calls, term);
   return !is_handed && !reduction_operation(term);
 }
@@ -501,8 +513,10 @@ TermList handed_calls(const Stmt *statement) {
   TermList calls = {0};
   bool assigns = statement->kind == STMT_ASSIGN && is_executable(statement) && !statement->call;
   if (statement->kind == STMT_CALL && can_hand_over(statement->left->term)) PUSH(calls, statement->left->term);
-  if ((assigns || statement->kind == STMT_IF) && (!statement->offload || statement->offload->reduction))
-    walk_sure_terms(assigns ? statement->right->term : statement->left->term, find_handed_function, &calls);
+  TermList values = output_items(statement);
+  PUSH(values, assigns ? statement->right->term : tested_condition(statement));
+  FOR_EACH(value, values)
+    if (!statement->offload || statement->offload->reduction) walk_sure_terms(value, find_handed_function, &calls);
   return calls;
 }
 

@@ -16,6 +16,10 @@ contains
     first_shift = shifts(1)
   end function
 
+  integer function range_of_u()
+    range_of_u = maxval(u) - minval(u)
+  end function
+
   subroutine lower(x, by)
     integer :: x(n), by
     x = x - by
@@ -35,5 +39,18 @@ program plain_reports
     print *, books%steps, maxval(u), first_shift()
     call flush(6)
   end do
-  print *, u(7)
+  do while (minval(u) < 30)
+    u = u + shifts
+    if (books%steps < 0) then
+      stop
+    else if (count(u > 1020) > 0) then
+      print *, range_of_u()
+      cycle
+    end if
+    j = range_of_u()
+  end do
+  do while (range_of_u() > 100)
+    u = u / 2
+  end do
+  print *, u(7), j
 end program
