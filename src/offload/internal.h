@@ -29,6 +29,7 @@ void give_default_roles(LoopPlan *plan);
 bool keep_live_scalars(LoopPlan *plan, const Position *position);
 // Like walk_term, but only over what is evaluated whenever the whole is.
 void walk_sure_terms(Term *term, bool (*visit)(Term *term, void *context), void *context);
+void check_lifetimes(Offload *offload);
 const char *check_plain_launch(const KernelLoop *launch);
 
 // effects.c
@@ -88,6 +89,10 @@ bool is_large_array(Term *term);
 bool may_repeat(const Position *position);
 TermList output_items(const Stmt *statement); // those that can be computed before it
 bool offload_plain(const Position *position);
+void offload_element(const Position *position); // an assignment to a scalar
+
+// elements.c
+void offload_elements(const Unit *unit);
 
 // lanes.c
 void plan_lanes(LoopPlan *plan, bool (*is_parallel)(const void *context, const Stmt *loop), const void *context);

@@ -53,6 +53,7 @@ static const char *work_text(const LoopPlan *plan, const Effects *nest, StmtList
 }
 
 static int64_t constant_iterations(const LoopPlan *plan) {
+  if (plan->is_serial) return -1;
   if (plan->shape) return static_size(plan->shape);
   int64_t product = 1;
   FOR_EACH(control, plan->controls) {
@@ -132,6 +133,11 @@ static StringList entry_tests(const LoopPlan *plan) {
 
 static const char *plan_statement(const Position *position, LoopPlan *plan) {
   Stmt *statement = statement_at(position);
+  if (plan->is_serial) {
+    scan_loop(plan);
+    if (statement->left->term->kind == TERM_SYMBOL) give_role(plan, statement->left->term, ROLE_RESULT, NULL);
+    return NULL;
+  }
   if (statement->kind == STMT_DO)
     return statement->left ? plan_independent_loop(plan, position) : "it has no index and limits";
   if (statement->kind == STMT_FORALL) return plan_forall(plan, statement);
@@ -152,8 +158,8 @@ static const char *try_plain(const Position *position, LoopPlan *plan, Offload *
     return "it has too few iterations";
   Effects effects = offload->reduction ? (Effects){0} : effects_of(plan->body);
   add_term_effects(&effects, offload->reduction);
-  const Survey *survey = plan->shape ? survey_array_statement(&effects, plan->body)
-                                     : survey_loop(&effects, statement, plan->controls.items[0]);
+  const Survey *survey = plan->shape || plan->is_serial ? survey_array_statement(&effects, plan->body)
+                                                        : survey_loop(&effects, statement, plan->controls.items[0]);
   ReachList reaches = {0};
   const Symbol *unsized = find_reaches(survey, &reaches);
   if (unsized)
@@ -185,6 +191,16 @@ static bool offer(const Position *position, Term *reduction) {
   problem ? report(statement, "not offloaded: %s", problem) : report_launch(statement, plan);
   if (!problem) statement->offload = offload;
   return !problem;
+}
+
+void offload_element(const Position *position) {
+  Stmt *statement = statement_at(position);
+  LoopPlan *plan = NEW(LoopPlan, .statement = statement, .body = just(position), .is_serial = true,
+                       .maps_host_data = true, .may_decline = true);
+  Offload *offload = NEW_ARRAY(Offload, 1);
+  if (try_plain(position, plan, offload)) return;
+  check_lifetimes(statement->offload = offload);
+  report(statement, "offloaded, in one thread, while its arrays are on the device");
 }
 
 bool is_large_array(Term *term) {

@@ -332,7 +332,7 @@ static bool lasts_until_return(const Term *term) {
   return root && root->owner->unit;
 }
 
-static void check_lifetimes(Offload *offload) {
+void check_lifetimes(Offload *offload) {
   FOR_EACH(step, offload->steps) {
     // The host may point the components of these elsewhere without asking for them.
     Effects effects = step->launch->follows_pointers ? effects_of(step->launch->body) : (Effects){0};
@@ -548,4 +548,6 @@ void plan_offloading(File *file, const OffloadOptions *wanted) {
       changed |= found;
     }
   }
+  FOR_EACH(unit, units)
+    if (options.plain && unit->keeps_data_on_device) offload_elements(unit);
 }

@@ -27,4 +27,11 @@ $FC plain_reports.f90 -o plain
 CUFC_OFFLOAD=always CUFC_PROFILE=trace.json ./offloaded | diff expected.txt -
 [ "$(count ': host to device"')" = 2 ] && [ "$(count ': device to host"')" = 1 ] ||
   die "reports moved the arrays: $(grep copy trace.json)"
+
+$FC plain_boundary.f90 -o plain
+"$CUFC" --offload plain_boundary.f90 -o offloaded
+./plain >expected.txt
+CUFC_OFFLOAD=always CUFC_PROFILE=trace.json ./offloaded | diff expected.txt -
+[ "$(count '"u: host to device"')" = 1 ] && [ "$(count '"u: device to host"')" = 1 ] ||
+  die "single elements moved their array: $(grep copy trace.json)"
 echo PASS
