@@ -130,6 +130,14 @@ void cufc_host_drops_object_(const Object *object, const char *site) {
   release_view(view_from_object(&(View){0}, object, site), DISCARD, site);
 }
 
+void cufc_host_consults_object_(const Object *object, const char *site) {
+  borrow_view(view_from_object(&(View){0}, object, site), false, site);
+}
+
+void cufc_host_borrows_object_(const Object *object, const char *site) {
+  borrow_view(view_from_object(&(View){0}, object, site), true, site);
+}
+
 void cufc_push_object_(const Object *object) { view_from_object(push_argument(), object, NULL); }
 
 void cufc_copy_end_(const Object *object, const int *all_to_managed, const char *site) {

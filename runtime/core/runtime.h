@@ -259,6 +259,7 @@ int capture_launch(Launch *launch);
 typedef enum { NOT_MAPPED, MAPPED, PARTLY_MAPPED } Translated;
 typedef enum { KEEP_COPY, GIVE_BACK, DISCARD } HostUse;
 void release_view(const View *view, HostUse how, const char *site); // for the host, from an offloaded loop
+void borrow_view(const View *view, bool writes, const char *site);  // for the host, from OpenACC
 void acc_data(const View *view, long long action, const char *name, const char *site);
 void acc_attach(char *object, long long bytes, const View *target, bool attaches, const char *site);
 Translated translate_argument(const CufcArgument *argument, View *view);

@@ -143,7 +143,9 @@ static bool launch(CufcKernelFinder *finder, const long long *bounds, const Uses
   // An empty loop does not reach into an assumed-size array, so it needs no size.
   for (const Use *use = uses->items; use < uses->items + uses->count; use++)
     if (needs_copy(use) && (!is_unsized(use) || iteration_count(finder(), bounds))) cache(use, how, site);
+  copy_loans(true, site);
   bool is_launched = launch_loop(finder, bounds, site, NULL, most_stack);
+  copy_loans(false, site);
   if (uses->reaches_managed || how & CUFC_WAIT) check(wait_for_stream(this_thread.default_stream), site, "the loop");
   if (how & CUFC_HAND_BACK) release_all_caches(site);
   return is_launched;

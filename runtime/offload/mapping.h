@@ -60,6 +60,9 @@ static inline char *device_address(const Mapping *mapping, const char *host) {
 void release_caches(const char *start, const char *end, HostUse how, const char *site);
 void release_all_caches(const char *site);
 
+// loans.c
+void copy_loans(bool to_device, const char *site); // around a launch from within the host's loop
+
 // openacc.c
 void cufc_acc_finish(bool waits, const char *site);
 void cufc_acc_select(long long device, const char *site);

@@ -211,6 +211,7 @@ bool ask_for_host_data(Stmt *statement);
 bool rewrite_offloaded(Stmt *statement);
 void end_cover(void);
 void prepare_condition(Stmt *statement);              // of an ELSE IF or a DO WHILE
+void borrow_device_copies(Stmt *loop);
 const char *prepare_launch(const KernelLoop *launch); // returns the arguments that name it and its limits
 void add_steps(StepList steps, int how);
 

@@ -133,6 +133,24 @@ static void ask_for(const Effects *effects) {
     if (!all) tell_of_use(access.writes ? "writes" : "reads", access.term);
 }
 
+static void borrow(const Term *holder, bool writes, Map *asked) {
+  if (!holder || is_device_space(term_space(holder)) || holder->type.class == TYPE_UNKNOWN) return;
+  const Term *root = root_term((Term *)holder);
+  Name key = name_of(format("%d %s", writes, designator_key(holder)));
+  if (lookup(work->scope, root->source->text) != root->symbol || map_get(asked, key)) return;
+  map_put(asked, key, asked);
+  tell_of_use(writes ? "borrows" : "consults", holder);
+}
+
+void borrow_device_copies(Stmt *loop) {
+  Effects effects = effects_of((StmtList){&loop, 1, 1});
+  Map asked = {0};
+  before("call @open_loans()");
+  FOR_EACH(access, effects.accesses) borrow(holder_of(access.term, false), access.writes, &asked);
+  if (effects.outside.count || effects.is_opaque) before("call @consult_declared(%s)", call_site());
+  after("call @close_loans(%s)", call_site());
+}
+
 static void ask_for_term(Term *term) {
   Effects effects = {0};
   add_term_effects(&effects, term);

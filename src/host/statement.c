@@ -151,6 +151,7 @@ static bool stop_if_device_only(Stmt *statement, bool is_action) {
 static bool rewrite_own(Stmt *statement, bool is_action) {
   bool covers = ask_for_host_data(statement);
   if (statement->offload && statement->kind != STMT_ACC) covers = rewrite_offloaded(statement);
+  if (statement->borrows_copies) borrow_device_copies(statement);
   if (!work->replaces && !stop_if_device_only(statement, is_action)) rewrite_simple(statement);
   return covers;
 }

@@ -311,6 +311,7 @@ static bool offload_concurrent(const Position *position) {
       error_at(span_location(loop->span), "this loop uses device data, but cannot run on the device: %s", problem);
     return true;
   }
+  loop->borrows_copies = options.openacc && (!launch || offload->may_decline);
   if (!launch) {
     if (problem) report(loop, "not offloaded: %s", problem);
     if (problem && !options.reports) warning_at(span_location(loop->span), "this loop stays on the host: %s", problem);

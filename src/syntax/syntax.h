@@ -233,6 +233,7 @@ struct Stmt {
   struct Term *call;         // the subroutine call that a defined assignment stands for
   struct KernelLoop *loop;
   struct Offload *offload;
+  bool borrows_copies;    // a DO CONCURRENT that the host may run, though OpenACC has its data on the device
   bool declares_function; // a STMT_ASSIGN that is a statement function
 };
 
