@@ -203,14 +203,14 @@ bool is_workshare(const Stmt *statement); // or its end
 void leave_to_one_thread(const Stmt *workshare, const Stmt *end);
 void send_private_data_home(Stmt *statement);
 
-// offload.c
+// copies.c and offload.c
 void begin_keeping_data(Unit *unit);
 void before_return(Scope *scope);
 // Each of these two returns true if it has seen to the statement's body too, until end_cover.
 bool ask_for_host_data(Stmt *statement);
 bool rewrite_offloaded(Stmt *statement);
 void end_cover(void);
-void prepare_condition(Stmt *statement);              // of an ELSE IF or a DO WHILE
+void prepare_condition(Stmt *statement); // of an ELSE IF or a DO WHILE
 void borrow_device_copies(Stmt *loop);
 const char *prepare_launch(const KernelLoop *launch); // returns the arguments that name it and its limits
 void add_steps(StepList steps, int how);

@@ -58,6 +58,7 @@ typedef struct {
 // loop_analysis.c
 LoopPlan *plan_loop(Stmt *directive);
 void add_level(LoopPlan *plan, Stmt *loop, Term *control);
+void add_indices(LoopPlan *plan, Stmt *loop); // of a DO CONCURRENT or FORALL
 void scan_loop(LoopPlan *plan);
 Usage *usage_of(LoopPlan *plan, Term *term); // NULL unless it is a variable from outside
 bool is_updated_only(const LoopPlan *plan, const Usage *usage);

@@ -390,19 +390,47 @@ void add_level(LoopPlan *plan, Stmt *loop, Term *control) {
 
 void scan_loop(LoopPlan *plan) { scan_list(&(Scan){.plan = plan}, plan->body); }
 
-static bool find_first_subscript(Term *term, void *found) {
-  const Term *first = term->kind == TERM_SUBSCRIPT && term->operands.count > 2 ? operand(term, 1) : NULL;
-  if (first && first->kind == TERM_SYMBOL && !*(Symbol **)found) *(Symbol **)found = first->symbol;
+typedef struct {
+  const Symbol *index;
+  bool is_used;
+  int uses, dimensions; // the subscripts that have it, and the sum of their positions
+} Tally;
+
+static bool find_index(Term *term, void *context) {
+  Tally *tally = context;
+  tally->is_used |= term->kind == TERM_SYMBOL && term->symbol == tally->index;
   return true;
 }
 
-// The indices of a DO CONCURRENT have no order, so neighbouring threads get one that makes neighbouring accesses.
-static void add_indices(LoopPlan *plan, Stmt *loop) {
-  Symbol *fastest = NULL;
-  walk_terms(loop->body, find_first_subscript, (void *)&fastest);
-  for (int is_last = 0; is_last < 2; is_last++) {
-    FOR_EACH(control, loop->exprs)
-      if ((control->term->symbol == fastest) == is_last) add_level(plan, loop, control->term);
+static bool tally_subscripts(Term *term, void *context) {
+  Tally *tally = context;
+  for (int i = 1; term->kind == TERM_SUBSCRIPT && i < term->operands.count; i++) {
+    tally->is_used = false;
+    walk_term(operand(term, i), find_index, tally);
+    tally->uses += tally->is_used;
+    tally->dimensions += tally->is_used * i;
+  }
+  return true;
+}
+
+// Lower for an index that runs along the first dimensions of the arrays.
+static double mean_dimension(const Stmt *loop, const Term *control) {
+  Tally tally = {.index = control->symbol};
+  walk_terms(loop->body, tally_subscripts, &tally);
+  return tally.uses ? (double)tally.dimensions / tally.uses : CUFC_MAX_RANK;
+}
+
+// The indices may be written in any order; neighbouring threads get the one that makes their accesses neighbours.
+void add_indices(LoopPlan *plan, Stmt *loop) {
+  int first = plan->controls.count;
+  FOR_EACH(control, loop->exprs) {
+    add_level(plan, loop, control->term);
+    Term **controls = plan->controls.items;
+    for (int i = plan->controls.count - 1;
+         i > first && mean_dimension(loop, controls[i]) > mean_dimension(loop, controls[i - 1]); i--) {
+      controls[i] = controls[i - 1];
+      controls[i - 1] = control->term;
+    }
   }
 }
 

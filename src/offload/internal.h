@@ -19,18 +19,35 @@ static inline StmtList just(const Position *position) {
 }
 
 // plan.c
+extern OffloadOptions offload_options;
 void report(const Stmt *statement, const char *pattern, ...) PRINTF_LIKE(2);
 void report_launch(const Stmt *statement, const LoopPlan *plan);
 void view_as_device_code(StmtList statements, bool is_device);
-void add_concurrent_levels(LoopPlan *plan, Stmt *loop);
+bool has_threads(const Unit *unit); // of OpenMP
+
+// roles.c
 void give_role(LoopPlan *plan, Term *variable, Role role, Name operation);
 void apply_locality(LoopPlan *plan, const Stmt *loop);
 void give_default_roles(LoopPlan *plan);
 bool keep_live_scalars(LoopPlan *plan, const Position *position);
+
+// captures.c. Each returns why the launch cannot be made, or NULL.
+const char *check_captures(const KernelLoop *launch);
+const char *check_plain_launch(const KernelLoop *launch);
+
+// concurrent.c
+void add_concurrent_levels(LoopPlan *plan, Stmt *loop);
+bool offload_concurrent(const Position *position);
+
+// sharing.c. Each describes the first that it finds, or returns NULL.
+const char *find_shared_scratch(const LoopPlan *plan); // data with no role that several iterations may set and use
+const char *find_bypassed_copy(const LoopPlan *plan);  // a thread's own copy, whose original it may also reach
+
+// keeping.c
+void find_keeping_units(UnitList units);
+void check_lifetimes(Offload *offload);
 // Like walk_term, but only over what is evaluated whenever the whole is.
 void walk_sure_terms(Term *term, bool (*visit)(Term *term, void *context), void *context);
-void check_lifetimes(Offload *offload);
-const char *check_plain_launch(const KernelLoop *launch);
 
 // effects.c
 void add_declarations(Effects *effects, const Scope *scope);

@@ -1,7 +1,5 @@
-// Finding scratch space that the threads of a DO CONCURRENT would share. Each index is followed through assignments and
-// calls, to see which stores it has no part in.
-#include "offload/sharing.h"
-
+// Without LOCAL, the standard still lets all iterations of a DO CONCURRENT use one array, if each sets what it reads.
+// To find those, each index is followed through assignments and calls, to see which stores it has no part in.
 #include "offload/internal.h"
 
 enum { MOST_STEPS = 1 << 16, DEEPEST_CALL = 16 };

@@ -1,0 +1,167 @@
+// Which procedures keep data on the device between launches, and to which of them a caller may leave it there.
+#include "offload/internal.h"
+
+// Only data that is named at the level of a procedure can be looked after until it returns.
+static bool lasts_until_return(const Term *term) {
+  Symbol *root = root_symbol(term);
+  while (root && root->selector) root = root_symbol(root->selector);
+  return root && root->owner->unit;
+}
+
+void check_lifetimes(Offload *offload) {
+  FOR_EACH(step, offload->steps) {
+    // The host may point the components of these elsewhere without asking for them.
+    Effects effects = step->launch->follows_pointers ? effects_of(step->launch->body) : (Effects){0};
+    FOR_EACH(symbol, effects.outside) offload->is_fleeting |= has_dynamic_component(symbol->type);
+    FOR_EACH(pushed, step->launch->pushes)
+      offload->is_fleeting |= (pushed.term->rank || pushed.term->type.derived) && !lasts_until_return(pushed.term);
+  }
+}
+
+// A BLOCK has no place at its end to see to such variables.
+static bool find_block_target(Stmt *statement, void *found) {
+  SymbolList symbols = statement->kind == STMT_BLOCK ? statement->inner_scope->symbols : (SymbolList){0};
+  FOR_EACH(symbol, symbols)
+    *(bool *)found |= symbol->kind == SYMBOL_VARIABLE && (has(symbol, ATTR(TARGET)) || may_be_finalized(symbol));
+  return true;
+}
+
+static bool find_marker(Stmt *statement, void *found) {
+  *(bool *)found |= statement->kind == STMT_DIRECTIVE && equal(statement->span.statement->text, KEEPS_DATA_DIRECTIVE);
+  return false;
+}
+
+bool keeps_data_on_device(const Unit *unit) {
+  bool found = unit->keeps_data_on_device;
+  if (unit->scope->is_loaded) walk_statements(unit->body, find_marker, &found);
+  return found;
+}
+
+static bool points_at_parts(Symbol *symbol) { return symbol->points_at_parts; }
+
+// gfortran passes a copy of an array whose elements it suspects of lying within larger ones. Once a component has been
+// pointed at such elements, it suspects every array in that object.
+static bool may_be_packed(const Term *array) {
+  Symbol *root = root_symbol(array);
+  if (array->type.polymorphic || is_part_of_elements(array) || points_at_parts(root) ||
+      any_component(root->type, points_at_parts))
+    return true;
+  return root->selector && root->rank && (!is_designator(root->selector) || may_be_packed(root->selector));
+}
+
+// The callee must be handed the caller's own memory, with nothing copied or freed on the way.
+static bool passes_in_place(Term *actual, Symbol *dummy) {
+  Effects effects = {0};
+  add_term_effects(&effects, actual);
+  bool calls = false;
+  walk_term(actual, find_call, &calls);
+  if (calls || effects.obstacle || !dummy) return false;
+  if (dummy->kind != SYMBOL_VARIABLE || (!complete(dummy)->rank && !dummy->type.derived)) return true;
+  if (!is_variable(actual) || !lasts_until_return(actual)) return false;
+  if (actual->rank && !dummy->type.polymorphic && !has(dummy, ATTR(POINTER) | ATTR(ALLOCATABLE)) &&
+      may_be_packed(actual))
+    return false;
+  bool is_reset =
+      (dummy->attributes & (ATTR(INTENT_IN) | ATTR(INTENT_OUT))) == ATTR(INTENT_OUT) &&
+      (has(dummy, ATTR(ALLOCATABLE)) || has_default_initialization(dummy->type) || has_procedures(dummy->type));
+  bool keeps_strides = dummy->form == FORM_ASSUMED_SHAPE && !has(dummy, ATTR(CONTIGUOUS)) &&
+                       (whole_symbol(actual) || (actual->kind == TERM_SUBSCRIPT && whole_symbol(operand(actual, 0))));
+  return !is_reset && !has(dummy, ATTR(VALUE)) && !has_vector_subscript(actual) &&
+         (keeps_strides || is_simply_contiguous(actual));
+}
+
+static bool can_hand_over(const Term *call) {
+  if (call->kind != TERM_CALL || call->symbol->is_dummy || has(call->symbol, ATTR(POINTER)) ||
+      (call->object && call->object->type.polymorphic))
+    return false;
+  const Unit *callee = call->symbol->unit;
+  if (!callee || !keeps_data_on_device(callee)) return false;
+  // The callee's declarations are evaluated before it can ask for anything.
+  Effects declarations = {0};
+  add_declarations(&declarations, procedure_interface(call->symbol));
+  FOR_EACH(access, declarations.accesses)
+    if (!is_plain_scalar(access.term)) return false;
+  if (declarations.obstacle || declarations.outside.count) return false;
+  FOR_EACH(actual, call->operands)
+    if (actual && !passes_in_place(actual, procedure_interface(call->symbol)->dummies.items[actual_index]))
+      return false;
+  return true;
+}
+
+void walk_sure_terms(Term *term, bool (*visit)(Term *term, void *context), void *context) {
+  if (!term || !visit(term, context) || term->kind == TERM_IMPLIED_DO || term->kind == TERM_UNKNOWN ||
+      is_intrinsic(term, "merge") || (term->kind == TERM_INTRINSIC && term->intrinsic->flags & INQUIRY))
+    return;
+  bool may_stop_short = term->kind == TERM_BINARY && is_one_of(term->name, " .and. .or. ");
+  FOR_EACH(inner, term->operands)
+    if (!inner_index || !may_stop_short) walk_sure_terms(inner, visit, context);
+}
+
+// The host's code for such a term may be more than its text.
+static bool find_cuda_data(Term *term, void *found) {
+  *(bool *)found |= is_device_space(term_space(term)) || (term->type.class == TYPE_REAL && term->type.kind == 2);
+  return true;
+}
+
+// One that is given an element is likely to be called for each.
+static bool works_on_large_data(Term *call) {
+  bool takes_element = false;
+  FOR_EACH(actual, call->operands) {
+    if (actual && (is_large_array(actual) || actual->type.derived)) return true;
+    takes_element |= actual && actual->kind == TERM_SUBSCRIPT;
+  }
+  Effects effects = {0};
+  if (!takes_element) add_term_effects(&effects, call);
+  FOR_EACH(symbol, effects.outside)
+    if (symbol->rank || symbol->type.derived) return true;
+  return effects.is_opaque;
+}
+
+// Such a function is called before its statement, which is not worth it for small data.
+static bool find_handed_function(Term *term, void *calls) {
+  bool uses_cuda_data = false;
+  if (term->kind == TERM_CALL) walk_term(term, find_cuda_data, &uses_cuda_data);
+  bool is_handed = !uses_cuda_data && !term->rank && term->type.class >= TYPE_INTEGER &&
+                   term->type.class <= TYPE_LOGICAL && !returns_pointer(term) && can_hand_over(term) &&
+                   works_on_large_data(term);
+  if (is_handed) PUSH(*(TermList *)calls, term);
+  return !is_handed && !reduction_operation(term);
+}
+
+TermList handed_calls(const Stmt *statement) {
+  TermList calls = {0};
+  bool assigns = statement->kind == STMT_ASSIGN && is_executable(statement) && !statement->call;
+  if (statement->kind == STMT_CALL && can_hand_over(statement->left->term)) PUSH(calls, statement->left->term);
+  TermList values = output_items(statement);
+  PUSH(values, assigns ? statement->right->term : tested_condition(statement));
+  FOR_EACH(value, values)
+    if (!statement->offload || statement->offload->reduction) walk_sure_terms(value, find_handed_function, &calls);
+  return calls;
+}
+
+static bool find_device_work(Stmt *statement, void *found) {
+  *(bool *)found |= (statement->offload && statement->kind != STMT_ACC) || handed_calls(statement).count;
+  return !*(bool *)found && statement->kind != STMT_WHERE && statement->kind != STMT_FORALL &&
+         statement->kind != STMT_KERNEL_LOOP && !is_compute_region(statement);
+}
+
+bool has_device_work(Stmt *statement) {
+  bool found = false;
+  walk_statements((StmtList){&statement, 1, 1}, find_device_work, &found);
+  return found;
+}
+
+void find_keeping_units(UnitList units) {
+  for (bool changed = true; changed;) {
+    changed = false;
+    FOR_EACH(unit, units) {
+      bool found = false, has_block_target = false;
+      walk_statements(unit->body, find_block_target, &has_block_target);
+      bool can_keep = !unit->keeps_data_on_device && !has_block_target && !unit->scope->has_entry &&
+                      !has_threads(unit) && !(unit->contains && unit->end->span.statement->label);
+      if (can_keep) walk_statements(unit->body, find_device_work, &found);
+      unit->keeps_data_on_device |= found;
+      changed |= found;
+    }
+  }
+}
