@@ -102,7 +102,7 @@ int block_release(Block *block) {
   size_t bytes = block->end - start;
   CufcSpace space = storage_space(block->space);
   // CUDA C may have freed the program's own block and put another there, so its size cannot be trusted for reuse.
-  bool reusable = block->owner != OWNER_PROGRAM, registered = block->owner == OWNER_REGISTERED;
+  bool reusable = block->owner != OWNER_PROGRAM && !block->is_advised, registered = block->owner == OWNER_REGISTERED;
   int device = block->device;
   block_forget(block);
   TRY(enter());

@@ -131,10 +131,11 @@ typedef struct Block {
   CufcSpace space;
   Owner owner;
   int device;
-  void *stream;           // from cudaforSetDefaultStream
-  char *mirror;           // CONSTANT data: a host copy...
-  _Atomic bool stale;     // ...which something may have written past
-  _Atomic bool is_placed; // managed data: it has been prefetched or given advice
+  void *stream;            // from cudaforSetDefaultStream
+  char *mirror;            // CONSTANT data: a host copy...
+  _Atomic bool stale;      // ...which something may have written past
+  _Atomic bool is_placed;  // managed data: it has been prefetched or given advice
+  _Atomic bool is_advised; // which would carry over to its next owner
   struct Block *next, *previous;
   char name[64]; // of the variable that it was made for; may be empty
   char site[];

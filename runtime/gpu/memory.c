@@ -81,10 +81,9 @@ static int allocate(void **address, size_t bytes, CufcSpace space) {
   return ask_driver(address, bytes, space);
 }
 
-// A managed block would carry its advice and its location over to the next owner.
 static int release(void *address, size_t bytes, CufcSpace space, bool reusable) {
   TRY(wait_for_device());
-  return reusable && space != CUFC_MANAGED && keep(address, rounded(bytes), space) ? 0 : give_back(address, space);
+  return reusable && keep(address, rounded(bytes), space) ? 0 : give_back(address, space);
 }
 
 static int allocate_in_stream(void **address, size_t bytes, void *stream) {
@@ -121,18 +120,15 @@ static int register_host(void *address, size_t bytes, unsigned flags) {
 }
 static int unregister_host(void *address) { return CALL(cuMemHostUnregister, address); }
 
-static void note_placed(const void *address) {
+static int prefetch(const void *address, size_t bytes, int device, void *stream) {
   Block *block = block_find(address);
   if (block) block->is_placed = true;
-}
-
-static int prefetch(const void *address, size_t bytes, int device, void *stream) {
-  note_placed(address);
   return CALL(cuMemPrefetchAsync, address, bytes, device, stream);
 }
 
 static int advise(const void *address, size_t bytes, int advice, int device) {
-  note_placed(address);
+  Block *block = block_find(address);
+  if (block) block->is_placed = block->is_advised = true;
   return CALL(cuMemAdvise, address, bytes, advice, device);
 }
 
