@@ -114,26 +114,17 @@ static Operand *take_result(Symbol *declared, IrExpr *descriptor) {
   return result;
 }
 
-static bool is_routine(const Symbol *procedure) {
-  for (int i = 0; procedure->unit && i < procedure->unit->body.count; i++)
-    if (procedure->unit->body.items[i]->kind == STMT_ACC_DECLARATION) return true;
-  return false;
-}
-
 // The procedure that device code calls instead, if a ROUTINE directive has a BIND clause.
 static Symbol *bound_for_device(const Term *call, Symbol *procedure) {
-  for (int i = 0; procedure->unit && i < procedure->unit->body.count; i++) {
-    const Stmt *directive = procedure->unit->body.items[i];
-    const Clause *bind = directive->kind == STMT_ACC_DECLARATION ? find_clause(directive, "bind") : NULL;
-    if (!bind) continue;
-    const Expr *name = bind->variables.count ? bind->variables.items[0] : NULL;
-    Symbol *bound = name && name->kind == EXPR_NAME ? lookup(procedure->unit->scope, name->text) : NULL;
-    if (!bound || bound->kind != SYMBOL_PROCEDURE)
-      refuse(term_location(call), "the BIND clause of '%s' must name a procedure that is known there, without quotes",
-             procedure->spelling);
-    return bound;
-  }
-  return procedure;
+  RoutineDirective directive = find_routine_directive(call->scope, procedure);
+  const Clause *bind = find_clause(directive.statement, "bind");
+  if (!bind) return procedure;
+  const Expr *name = bind->variables.count ? bind->variables.items[0] : NULL;
+  Symbol *bound = name && name->kind == EXPR_NAME ? lookup(directive.scope, name->text) : NULL;
+  if (!bound || bound->kind != SYMBOL_PROCEDURE)
+    refuse(term_location(call), "the BIND clause of '%s' must name a procedure that is known there, without quotes",
+           procedure->spelling);
+  return bound;
 }
 
 static Symbol *called_procedure(const Term *call, OperandList actuals) {
@@ -155,9 +146,11 @@ static Symbol *called_procedure(const Term *call, OperandList actuals) {
     refuse(term_location(call), "'%s' is not a device procedure, so device code cannot call it", procedure->spelling);
   Symbol *definition = procedure_definition(procedure);
   if (is_host_code && !definition && !procedure->unit)
-    refuse(term_location(call), "'%s' is in another file, so it needs an interface body with '!$acc routine' in it",
-           procedure->spelling);
-  if (is_host_code && (definition ? !has_body(definition) : !is_routine(procedure)))
+    refuse(
+        term_location(call),
+        "'%s' is in another file, so it needs '!$acc routine' there, and here '!$acc routine(%s)' or an interface body",
+        procedure->spelling, procedure->spelling);
+  if (is_host_code && (definition ? !has_body(definition) : !find_routine_directive(call->scope, procedure).statement))
     refuse(term_location(call),
            "cufc does not have the body of '%s': make it PURE or an OpenACC ROUTINE, and compile its module with the "
            "same options",

@@ -76,6 +76,10 @@ void import_instance(Instance *instance) {
   IrFunction *function = instance->function;
   function->linkage = procedure->owner->is_library ? IR_FROM_PRELUDE : IR_IMPORTED;
   name_for_linking(function, procedure);
+  // Old programs pass one type for another, and CUDA C allows a symbol only one declaration in a file.
+  FOR_EACH(parameter, function->parameters)
+    if (function->linkage == IR_IMPORTED && !function->is_interoperable && parameter->type->kind == IR_POINTER)
+      parameter->type = ir_pointer(ir_void(), false);
   function->captured = function->supplied;
   function->flags = CUFC_SYNCHRONIZES;
   if (function->linkage == IR_IMPORTED)

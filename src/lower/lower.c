@@ -94,7 +94,10 @@ void export_routine(Symbol *procedure) {
   takes_host_procedures = true;
   attempt(attempt_procedure, procedure);
   takes_host_procedures = false;
-  if (release_messages()) undo(mark);
+  const char *problem = release_messages();
+  if (!problem) return;
+  undo(mark);
+  warning_at(procedure->loc, "device code cannot call '%s': %s", procedure->spelling, problem);
 }
 
 static bool find_loops(Stmt *statement, void *unused) {

@@ -282,7 +282,7 @@ static bool open_statement_function(Symbol *function) {
   return true;
 }
 
-static Term *resolve_named_procedure(Scope *scope, Expr *apply, Symbol *symbol) {
+static Term *resolve_named_procedure(Scope *scope, Expr *apply, Symbol *symbol, bool as_subroutine) {
   Name name = apply->left->text;
   if (symbol && symbol->kind == SYMBOL_TYPE)
     return mistaken(scope, apply, "'%s' is a type, not a subroutine", symbol->spelling);
@@ -294,6 +294,7 @@ static Term *resolve_named_procedure(Scope *scope, Expr *apply, Symbol *symbol) 
   // A procedure that this file defines is known to us even where the caller has no interface for it.
   bool is_external = !procedure_interface(symbol) && !symbol->is_dummy && !has(symbol, ATTR(POINTER));
   Symbol *external = is_external && !may_hide_names(scope) ? find_external(name) : NULL;
+  if (is_external && !external && !scope->is_device) external = implied_routine(scope, symbol, apply, as_subroutine);
   Term *call =
       build_call(scope, apply, (Candidate){.procedure = external ? external : symbol}, resolve_actuals(scope, apply));
   if (external && external->scope != unit_scope(scope)) call->no_interface = true;
@@ -383,5 +384,5 @@ Term *resolve_call(Scope *scope, Expr *apply, bool as_subroutine) {
   if (!symbol && !as_subroutine && !scope->is_device && !scope->is_loaded && starts_with(name, "cuda") &&
       !find_external(name) && knows_all_names(scope))
     warn_of_missing_routine(scope, apply->left);
-  return resolve_named_procedure(scope, apply, symbol);
+  return resolve_named_procedure(scope, apply, symbol, as_subroutine);
 }

@@ -67,6 +67,9 @@ void declare_on_device(Scope *scope, const Stmt *directive);
 Term *resolve_device_view(Scope *scope, Expr *member); // NULL unless USE_DEVICE names it
 Scope *open_openacc(Scope *scope, Stmt *directive);
 
+// routine.c
+Symbol *implied_routine(Scope *scope, Symbol *named, const Expr *apply, bool is_subroutine); // may be NULL
+
 // statement.c
 void resolve_body(Scope *scope);
 

@@ -6,15 +6,6 @@ bool is_compute_region(const Stmt *statement) {
          (equal(statement->name, "parallel") || equal(statement->name, "kernels") || equal(statement->name, "serial"));
 }
 
-bool is_openacc_routine(const Unit *unit) {
-  FOR_EACH(statement, unit->body) {
-    if (statement->kind != STMT_ACC_DECLARATION || !equal(statement->name, "routine")) continue;
-    const Clause *named = find_clause(statement, "routine");
-    if (!named || named->variables.items[0]->text == unit->name) return true;
-  }
-  return false;
-}
-
 static bool lists_variables(Clause clause) {
   static const char words[] =
       " copy copyin copyout create no_create present deviceptr attach detach delete host device "

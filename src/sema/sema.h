@@ -334,6 +334,11 @@ void walk_terms(StmtList list, bool (*visit)(Term *term, void *context), void *c
 TermList statement_terms(const Stmt *statement);
 bool is_compute_region(const Stmt *statement); // of OpenACC
 bool is_openacc_routine(const Unit *unit);
+typedef struct {
+  const Stmt *statement; // NULL if there is none
+  Scope *scope;
+} RoutineDirective;
+RoutineDirective find_routine_directive(Scope *caller, const Symbol *procedure);
 bool is_executable(const Stmt *statement);
 const char *format_of(const Stmt *statement);                 // of a FORMAT statement, from its parenthesis
 const char *labelled_format(const Unit *unit, int64_t label); // likewise; NULL if there is none

@@ -1,0 +1,5 @@
+      function scaled(x)
+!$acc routine seq
+      common /factors/ factor
+      scaled = factor * x
+      end

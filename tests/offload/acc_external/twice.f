@@ -1,0 +1,4 @@
+      function twice(x)
+!$acc routine seq
+      twice = 2 * x
+      end
