@@ -13,6 +13,8 @@ typedef struct {
 
 // A structure is private as a whole, though the role may be on the usage of a component.
 static bool is_private(const Team *team, const Symbol *root) {
+  const Symbol *named = root->owner->is_device && root->selector ? root_symbol(root->selector) : NULL;
+  if (named && (named->rank || named->type.derived || named->selector)) return is_private(team, named);
   FOR_EACH(usage, team->plan->usages)
     if (root_symbol(usage->term) == root && (usage->role == ROLE_PRIVATE || usage->role == ROLE_COPIED)) return true;
   return root->owner->is_device;
@@ -38,13 +40,24 @@ static bool is_named_by(const Stmt *loop, const Stmt *promise, const char *claus
   return is_in_clause(loop->directive, clause, root) || is_in_clause(promise->directive, clause, root);
 }
 
+// What a BLOCK around the loop declares is from outside to it, and so may be a reduction.
+static void scan_with_block_variables(LoopPlan *plan, Scope *scope) {
+  if (!scope->is_device) {
+    scan_loop(plan);
+    return;
+  }
+  scope->is_device = false;
+  scan_with_block_variables(plan, scope->parent);
+  scope->is_device = true;
+}
+
 // Afterwards each lane has its own value of whatever private variable the loop sets, unless that is a reduction.
 static bool spread(Team *team, const Position *position, const Stmt *promise) {
   Stmt *loop = statement_at(position);
   if (is_short(loop) || jumps_out(loop)) return false;
   LoopPlan own = {.statement = loop, .body = just(position)};
   add_level(&own, loop, loop->left->term);
-  scan_loop(&own);
+  scan_with_block_variables(&own, loop->scope);
   Part *part = NEW(Part, .kind = PART_SPREAD);
   Effects effects = effects_of(own.body);
   Map seen = {0};
@@ -85,6 +98,16 @@ static bool assign_whole(Team *team, Stmt *statement, const Effects *effects) {
   return true;
 }
 
+// Of a construct's first statement alone. To give a variable another name is not yet to use it.
+static Effects opening_effects(const Stmt *construct) {
+  Effects effects = {0};
+  if (construct->kind != STMT_ASSOCIATE) add_own_effects(&effects, construct);
+  SymbolList names = construct->kind == STMT_ASSOCIATE ? construct->inner_scope->symbols : (SymbolList){0};
+  FOR_EACH(name, names)
+    is_variable(name->selector) ? add_subscripts(&effects, name->selector) : add_term_effects(&effects, name->selector);
+  return effects;
+}
+
 typedef struct {
   bool is_possible, spreads;
 } Verdict;
@@ -97,10 +120,9 @@ static Verdict assign_list(Team *team, StmtList list, const Position *outer, con
     if (!is_executable(statement) && statement->kind != STMT_BRANCH) continue;
     Position here = {list, statement_index, owner, outer};
     bool is_construct = statement->kind == STMT_DO || statement->kind == STMT_IF || statement->kind == STMT_BRANCH ||
-                        statement->kind == STMT_SELECT_CASE;
-    Effects effects = {0};
-    if (is_construct) add_own_effects(&effects, statement);
-    if (!is_construct) effects = effects_of(just(&here));
+                        statement->kind == STMT_SELECT_CASE || statement->kind == STMT_ASSOCIATE ||
+                        (statement->kind == STMT_BLOCK && !statement->name);
+    Effects effects = is_construct ? opening_effects(statement) : effects_of(just(&here));
     verdict.is_possible &= !statement->labels.count && assign_whole(team, statement, &effects) &&
                            !(is_construct && map_get(&team->parts, statement));
     if (!is_construct) continue;
