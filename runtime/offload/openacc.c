@@ -7,6 +7,7 @@
 typedef struct Ending {
   View view;
   long long action, region;
+  StandIn *displaced; // the device's values, while the region has the host's in their place
   struct Ending *next;
 } Ending;
 
@@ -15,7 +16,7 @@ _Thread_local long long default_queue;
 
 static void remember(const View *view, long long action, long long region) {
   Ending *ending = must_allocate(sizeof *ending);
-  *ending = (Ending){view ? *view : (View){0}, action, region, endings};
+  *ending = (Ending){view ? *view : (View){0}, action, region, NULL, endings};
   endings = ending;
 }
 
@@ -59,6 +60,27 @@ static void remove_if_unused(Mapping *mapping, const View *view, bool copies_out
   mapping_remove(mapping);
 }
 
+// An update that lasts as long as the region, for FIRSTPRIVATE. Of data that is partly present, it takes that part.
+static void update_for_region(const View *view, long long action, const char *site) {
+  char *start, *end;
+  host_range(view, &start, &end);
+  release_caches(start, end, GIVE_BACK, site);
+  Mapping *mapping = start < end ? mapping_over(start, end) : NULL;
+  if (!mapping) return;
+  View host = *view;
+  if (start < mapping->start || end > mapping->end) {
+    start = start < mapping->start ? mapping->start : start;
+    view_of_run(&host, start, 1, (end > mapping->end ? mapping->end : end) - start);
+  }
+  View device = host;
+  device.base = device_address(mapping, host.base);
+  remember(&host, action, endings->region);
+  endings->displaced = must_allocate(sizeof(StandIn));
+  check(stand_in_begin(endings->displaced, &device, CUFC_DEVICE, true, this_thread.default_stream), site,
+        "making a private copy");
+  mapping_copy(mapping, &host, true, site);
+}
+
 static void act(const View *view, long long action, const char *name, const char *site) {
   Mapping *mapping = find_whole(view, action, name, site);
   bool is_empty = !view_bytes(view);
@@ -96,7 +118,9 @@ void acc_data(const View *view, long long action, const char *name, const char *
   if (action & CUFC_IF_ON_STACK && view->base < (char *)__builtin_frame_address(0)) return;
   enter_or_die(site);
   lock_mappings();
-  if (needs_mapping(view))
+  if (action & CUFC_IN_REGION && action & CUFC_UPDATE)
+    update_for_region(view, action, site);
+  else if (needs_mapping(view))
     act(view, action, name, site);
   else if (action & CUFC_COPY_OUT && action & (CUFC_UPDATE | CUFC_EXIT_DATA))
     check(wait_for_stream(this_thread.default_stream), site, "waiting for the device");
@@ -122,7 +146,9 @@ void cufc_acc_close(const char *site) {
     endings = ending->next;
     is_open = ending->view.base;
     host_range(&ending->view, &start, &end);
-    Mapping *mapping = is_open ? mapping_over(start, start < end ? end : start + 1) : NULL;
+    if (ending->displaced)
+      check(stand_in_end(ending->displaced, true, this_thread.default_stream), site, "ending a private copy");
+    Mapping *mapping = is_open && !ending->displaced ? mapping_over(start, start < end ? end : start + 1) : NULL;
     if (mapping) {
       mapping->structured--;
       if (ending->action & CUFC_COPY_OUT && mapping->region == ending->region) mapping->owes_copy_out = true;
@@ -130,6 +156,7 @@ void cufc_acc_close(const char *site) {
                         (mapping->awaits_copy_out && ending->action & CUFC_MUST_BE_PRESENT);
       remove_if_unused(mapping, &ending->view, copies_out, site);
     }
+    free(ending->displaced);
     free(ending);
   }
   unlock_mappings();

@@ -135,13 +135,46 @@ static bool has_region_data(const Stmt *directive) {
   return false;
 }
 
+// Arrays and structures that the region reads from, or keeps in, their device copies, though they are its own.
+static TermList borrowed_variables(const Stmt *directive) {
+  TermList borrowed = {0};
+  FOR_EACH(clause, directive->clauses) {
+    FOR_EACH(item, clause.variables) {
+      if (!is_one_of(clause.name, " private firstprivate ") || !is_variable(item->term)) continue;
+      const Symbol *root = root_symbol(item->term);
+      bool uses_copy = equal(clause.name, "firstprivate");
+      FOR_EACH(kept, directive->offload->restored) uses_copy |= root_symbol(kept) == root;
+      if (uses_copy && (root->rank || root->type.derived) && term_space(item->term) == SPACE_HOST)
+        PUSH(borrowed, item->term);
+    }
+  }
+  return borrowed;
+}
+
+// A dummy may stand for a constant, in read-only memory.
+static void restore(const Term *variable, const char *saved) {
+  const char *name = term_text(variable);
+  bool may_be_constant = !variable->rank && root_symbol(variable)->is_dummy;
+  if (may_be_constant) before("if (@any(@transfer(%s, [0_1]) /= @transfer(%s, [0_1]))) then", name, saved);
+  before("%s%s = %s", name, deferred_shape(variable->rank), saved);
+  if (may_be_constant) before("end if");
+  before("end associate");
+}
+
 static void rewrite_compute_region(Stmt *directive, const char *condition) {
   const Offload *offload = directive->offload;
   const Clause *by_default = find_clause(directive, "default");
   int how = by_default && equal(by_default->variables.items[0]->text, "present") ? CUFC_MUST_BE_PRESENT : 0;
   if (condition) before("if (%s) then", condition);
-  if (has_region_data(directive)) before("call @acc_open()");
+  TermList borrowed = borrowed_variables(directive);
+  bool has_data = has_region_data(directive) || borrowed.count;
+  if (has_data) before("call @acc_open()");
   apply_data_clauses(directive);
+  FOR_EACH(variable, borrowed) {
+    name_object(variable);
+    make_present(variable);
+    act_on(variable, CUFC_IN_REGION | CUFC_UPDATE | IN);
+  }
   StringList saved = {0};
   FOR_EACH(variable, offload->restored) {
     PUSH(saved, new_name());
@@ -151,10 +184,8 @@ static void rewrite_compute_region(Stmt *directive, const char *condition) {
   add_steps(offload->steps, how);
   work->loc = loc;
   before("call @acc_finish(.%s._1, %s)", find_clause(directive, "async") ? "false" : "true", call_site());
-  for (int i = saved.count - 1; i >= 0; i--)
-    before("%s%s = %s\nend associate", term_text(offload->restored.items[i]),
-           deferred_shape(offload->restored.items[i]->rank), saved.items[i]);
-  if (has_region_data(directive)) before("call @acc_close(%s)", call_site());
+  for (int i = saved.count - 1; i >= 0; i--) restore(offload->restored.items[i], saved.items[i]);
+  if (has_data) before("call @acc_close(%s)", call_site());
   if (!condition) {
     remove_construct(directive);
     return;

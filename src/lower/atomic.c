@@ -1,4 +1,4 @@
-// The ATOMIC construct of OpenACC.
+// The ATOMIC construct of OpenACC, and reductions of arrays, which are done in the same way.
 #include "lower/internal.h"
 
 static bool find_key(Term *term, void *key) {
@@ -54,7 +54,9 @@ static void exchange_until_done(const Stmt *atomic, Term *variable, IrExpr *addr
   copy_bits(copy, seen);
   frame->atomic_key = designator_key(variable);
   frame->atomic_copy = memory_operand(variable->type, ir_address(copy), NULL);
+  if (atomic->left) ir_open_if(truth(evaluate(atomic->left->term)));
   FOR_EACH(statement, atomic->body) lower_assignment(statement);
+  if (atomic->left) ir_close();
   frame->atomic_key = NULL;
   copy_bits(wanted, copy);
   IrExpr *found = find_clause(atomic, "read")
@@ -94,4 +96,11 @@ void lower_atomic(const Stmt *atomic) {
     ir_do(IR_BUILTIN(type, format("atomicadd_%s", type->suffix), address, amount));
   else
     exchange_until_done(atomic, variable, address);
+}
+
+// In `if (x > most(k)) most(k) = x`, another thread may get in after the test, which is therefore made again.
+void lower_array_reduction(Stmt *update) {
+  const Stmt *around = frame->construct->statement;
+  bool is_guarded = around->kind == STMT_IF && mentions(around->left->term, update->left->term);
+  lower_atomic(&(Stmt){.kind = STMT_ACC, .left = is_guarded ? around->left : NULL, .body = {&update, 1, 1}});
 }

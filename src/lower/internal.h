@@ -265,6 +265,7 @@ Operand *captured_for_callee(Term *name);
 
 // atomic.c
 void lower_atomic(const Stmt *atomic);
+void lower_array_reduction(Stmt *update);
 
 // lanes.c
 void open_lanes(const LoopPlan *plan, IrExpr *position);

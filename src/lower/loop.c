@@ -59,8 +59,8 @@ static void map_argument(IrArgument *argument, const Term *term) {
                    any_component(term->type, is_array));
   if (argument->kind == CUFC_ARG_VALUE && (is_large || map_get(&plan->by_address, last)))
     argument->kind = CUFC_ARG_ADDRESS;
-  bool is_own = argument->kind == CUFC_ARG_VALUE && plan->scalars_are_firstprivate && term->kind == TERM_SYMBOL &&
-                !term->type.derived;
+  bool is_own = argument->kind == CUFC_ARG_VALUE && term->kind == TERM_SYMBOL && !term->type.derived &&
+                (plan->scalars_are_firstprivate || map_get(&plan->host_counters, last));
   argument->flags = is_own || is_device_space(term_space(term)) ? 0 : CUFC_MAPPED;
   if (last->form == FORM_ASSUMED_SIZE || has_false_size(last)) argument->flags |= CUFC_OPEN_ENDED;
   if (last->is_always_present) argument->flags |= CUFC_ALWAYS_PRESENT;

@@ -290,7 +290,7 @@ static void lower_action(Stmt *statement) {
   switch (statement->kind) {
   case STMT_ASSIGN:
     if (frame->atomic_arrays && map_get(frame->atomic_arrays, last_symbol(statement->left->term)))
-      lower_atomic(&(Stmt){.kind = STMT_ACC, .body = {&statement, 1, 1}});
+      lower_array_reduction(statement);
     else
       lower_assignment(statement);
     break;

@@ -1,10 +1,11 @@
 // OpenACC's compute regions. Each parallel loop nest becomes a launch, each run of statements between them becomes a
 // launch of one thread, and sequential constructs around parallel loops run on the host.
-#include "offload/clauses.h"
+#include "offload/region_roles.h"
 
 typedef struct {
   Stmt *directive;
-  Map shared; // scalars that a clause puts in device memory
+  Map shared;    // scalars that a clause puts in device memory
+  Map *counters; // the indices of the loops that the host runs around the statement being planned
   bool is_kernels, is_serial, is_single_launch;
   bool can_be_split; // nothing but numbers and shared data would have to pass from one launch to the next
 } Region;
@@ -17,18 +18,6 @@ static void note_shared(Region *region, const Stmt *directive, const char *claus
 static bool is_shared(const Region *region, const Symbol *symbol) {
   return (map_get(&region->shared, symbol) || symbol->is_declared_on_device) &&
          !is_in_clause(region->directive, " private firstprivate ", symbol);
-}
-
-// A counter that each iteration starts afresh is its own, and only its inner loops contend for it.
-static bool note_atomic(Stmt *statement, void *context) {
-  LoopPlan *plan = context;
-  Term *variable = statement->kind == STMT_ACC && equal(statement->name, "atomic") ? atomic_variable(statement) : NULL;
-  const Usage *usage = variable && is_variable(variable) ? map_get(&plan->by_symbol, last_symbol(variable)) : NULL;
-  if (!usage || usage->is_given) return true;
-  if (usage->is_set_first && !plan->is_serial && variable->kind == TERM_SYMBOL) return true;
-  map_put(&plan->by_address, last_symbol(variable), plan);
-  give_role(plan, variable, ROLE_NONE, NULL);
-  return true;
 }
 
 static bool is_parallel(const void *context, const Stmt *loop) {
@@ -68,76 +57,6 @@ static bool is_for_us_to_judge(const Region *region, const Position *position) {
           (region->can_be_split && position->owner == region->directive && !has_directives));
 }
 
-static void give_explicit_role(LoopPlan *plan, Term *variable, Role role, Name operation) {
-  if (role != ROLE_REDUCTION) variable = root_term(variable);
-  const Usage *known = is_variable(variable) ? map_get(&plan->by_symbol, last_symbol(variable)) : NULL;
-  if (!is_variable(variable) || root_symbol(variable)->owner->is_device || (known && known->is_given)) return;
-  give_role(plan, variable, role, operation);
-  ((Usage *)map_get(&plan->by_symbol, last_symbol(variable)))->is_given = true;
-}
-
-// A component is made private along with the rest of its object, which must then be of no other use.
-static void check_private_component(const LoopPlan *plan, const Stmt *directive, const Term *variable) {
-  Symbol *root = root_symbol(variable);
-  if (last_symbol(variable) == root) return;
-  Effects named = {0}, used = effects_of(plan->body);
-  TermList own = clause_variables(directive, " private firstprivate ");
-  FOR_EACH(part, own) PUSH(named.accesses, (Access){.term = part, .writes = true});
-  bool can = !has_dynamic_component(root->type);
-  FOR_EACH(access, used.accesses) can &= root_symbol(access.term) != root || may_change(&named, access.term);
-  if (!can)
-    error_at(term_location(variable), "'%s' cannot be private without the rest of '%s': use a local variable instead",
-             term_text(variable), root->spelling);
-}
-
-static void apply_private(LoopPlan *plan, const Stmt *directive, bool is_outermost) {
-  FOR_EACH(clause, directive->clauses) {
-    FOR_EACH(variable, clause.variables) {
-      if (!is_one_of(clause.name, " private firstprivate ")) break;
-      if (is_variable(variable->term)) check_private_component(plan, directive, variable->term);
-      bool starts_empty = equal(clause.name, "private") && (is_outermost || variable->term->rank);
-      give_explicit_role(plan, variable->term, starts_empty ? ROLE_PRIVATE : ROLE_COPIED, NULL);
-    }
-  }
-}
-
-static bool apply_inner_private(Stmt *statement, void *plan) {
-  if (statement->directive && equal(statement->directive->name, "loop"))
-    apply_private(plan, statement->directive, false);
-  return true;
-}
-
-static bool can_reduce_atomically(const Usage *usage) {
-  Type type = usage->term->type;
-  int bytes = type.class == TYPE_COMPLEX ? 2 * type.kind : type.kind;
-  return !usage->reads && !usage->writes && !usage->may_be_written && type.class <= TYPE_LOGICAL &&
-         (bytes == 4 || bytes == 8);
-}
-
-// Returns false if only a single thread can do one of them.
-static bool apply_reductions(LoopPlan *plan, const Stmt *directive) {
-  bool all_scalar = true;
-  FOR_EACH(clause, directive->clauses) {
-    FOR_EACH(variable, clause.variables) {
-      Usage *usage = equal(clause.name, "reduction") ? map_get(&plan->by_symbol, last_symbol(variable->term)) : NULL;
-      if (!usage) continue;
-      if (variable->term->rank && can_reduce_atomically(usage)) {
-        map_put(&plan->atomic_arrays, last_symbol(variable->term), plan);
-        continue;
-      }
-      all_scalar &= !variable->term->rank && variable->term->type.class <= TYPE_LOGICAL;
-      Name operation = equal(clause.operation, "-") ? name_of("+") : clause.operation;
-      if (!all_scalar || is_reduced_by_launch(plan, variable->term)) continue;
-      // The scan has one usage for a%x and b%x, or for two elements of an array.
-      if (usage->role == ROLE_REDUCTION)
-        PUSH(plan->usages, NEW(Usage, .term = variable->term, .role = ROLE_REDUCTION, .operation = operation,
-                               .is_settled = true, .is_given = true));
-      give_explicit_role(plan, variable->term, ROLE_REDUCTION, operation);
-    }
-  }
-  return all_scalar;
-}
-
 static bool note_own_clauses(Stmt *statement, void *variables) {
   TermList own = clause_variables(statement->directive ? statement->directive : statement,
                                   " private firstprivate reduction local local_init ");
@@ -171,30 +90,9 @@ static LoopPlan *new_plan(const Region *region, StmtList body) {
     TermList path = path_of(access.term);
     FOR_EACH(part, path) is_on_device |= part->symbol && is_shared(region, part->symbol);
     if (is_on_device) map_put(&plan->by_address, last, plan);
+    if (map_get(region->counters, last)) map_put(&plan->host_counters, last, plan);
   }
   return plan;
-}
-
-// All threads share a structure or a string, unless it is no more than scratch space to each iteration.
-static void share_aggregates(LoopPlan *plan, const Position *position) {
-  Effects effects = effects_of(plan->body);
-  Map is_scratch = {0};
-  FOR_EACH(access, effects.accesses) {
-    Symbol *root = root_symbol(access.term);
-    const Usage *whole = map_get(&plan->by_symbol, root);
-    if (!access.writes || root->rank || root->type.class <= TYPE_LOGICAL || root->owner->is_device ||
-        has_dynamic_component(root->type) || (whole && whole->is_settled))
-      continue;
-    if (!map_get(&is_scratch, root))
-      map_put(&is_scratch, root, NEW(bool, !reads_before_setting(plan->body, root) || !is_live_after(position, root)));
-    const Usage *usage = map_get(&plan->by_symbol, last_symbol(access.term));
-    if (!*(bool *)map_get(&is_scratch, root)) {
-      map_put(&plan->by_address, root, plan);
-      map_put(&plan->by_address, last_symbol(access.term), plan);
-    } else if (usage && root_symbol(usage->term) != root && !is_live_after(position, root)) {
-      give_role(plan, root_term(access.term), ROLE_COPIED, NULL); // its usage is that of another object's component
-    }
-  }
 }
 
 int promised_depth(const Stmt *directive) {
@@ -226,34 +124,16 @@ static bool has_own_reduction(const LoopPlan *plan, int level) {
   return false;
 }
 
-static int count_writes(StmtList statements, const Symbol *root) {
-  Effects effects = effects_of(statements);
-  int count = 0;
-  FOR_EACH(access, effects.accesses) count += access.writes && root_symbol(access.term) == root;
-  return count;
-}
-
-// A gang keeps its private arrays throughout the region, so a loop may find there what was set before it.
-static void inherit_private_arrays(const Region *region, LoopPlan *plan) {
-  TermList variables = clause_variables(region->directive, " private ");
-  FOR_EACH(variable, variables) {
-    Symbol *root = root_symbol(variable);
-    if (count_writes(region->directive->body, root) > count_writes(plan->body, root) &&
-        reads_before_setting(plan->body, root) && (root->rank || root->type.class > TYPE_LOGICAL))
-      give_explicit_role(plan, variable, ROLE_COPIED, NULL);
-  }
-}
-
 static LoopPlan *plan_promised_loop(const Region *region, const Position *position, const char **problem) {
   Stmt *loop = statement_at(position);
   LoopPlan *plan = new_plan(region, just(position));
   add_promised_levels(region, plan, loop);
-  scan_loop(plan);
+  scan_region_loop(plan);
   if (loop->kind == STMT_CONCURRENT) apply_locality(plan, loop);
   if (loop->directive) apply_private(plan, loop->directive, true);
   bool reduces_scalars =
       (!loop->directive || apply_reductions(plan, loop->directive)) && apply_reductions(plan, region->directive);
-  if (!region->is_single_launch && is_gang_loop(loop)) inherit_private_arrays(region, plan);
+  if (!region->is_single_launch && is_gang_loop(loop)) inherit_private_arrays(plan, region->directive);
   if (region->is_single_launch || is_gang_loop(loop)) apply_private(plan, region->directive, region->is_single_launch);
   walk_statements(loop->body, apply_inner_private, plan);
   walk_statements(loop->body, note_atomic, plan);
@@ -335,6 +215,7 @@ static bool jumps_between(StmtList statements) {
 
 // In KERNELS a scalar that is present means its copy, though no clause in sight need say so.
 static bool has_device_value(const Region *region, const Term *term) {
+  if (map_get(region->counters, last_symbol(term))) return false;
   return region->is_kernels || term->kind != TERM_SYMBOL || is_shared(region, term->symbol) || is_indirect_scalar(term);
 }
 
@@ -342,6 +223,14 @@ static bool can_fetch(Access access) {
   Type type = access.term->type;
   return !access.writes && !access.is_whole && type.class <= TYPE_LOGICAL && type.class != TYPE_COMPLEX &&
          type.kind <= 8;
+}
+
+// A launch leaves a number with the host, but a string or a structure on the device.
+static bool is_current_on_host(const Region *region, const Term *term) {
+  if (term->kind != TERM_SYMBOL || is_shared(region, term->symbol) || is_indirect_scalar(term)) return false;
+  if (term->type.class != TYPE_CHARACTER) return is_plain_scalar(term);
+  Effects effects = effects_of(region->directive->body);
+  return !is_written_in(&effects, term->symbol);
 }
 
 // The host has its own scalars, and can fetch single numbers from the device.
@@ -353,7 +242,7 @@ static bool host_can_steer(const Region *region, const Stmt *construct) {
   FOR_EACH(access, effects.accesses) {
     const Term *term = access.term;
     can &= !term->rank && !root_symbol(term)->owner->is_device && term_space(term) == SPACE_HOST &&
-           (can_fetch(access) || (term->kind == TERM_SYMBOL && !is_shared(region, term->symbol)));
+           (can_fetch(access) || is_current_on_host(region, term));
   }
   FOR_EACH(symbol, effects.outside) can &= !symbol->is_declared_on_device;
   // Its inner loops take such scalars to be private without being told.
@@ -375,8 +264,8 @@ static void add_launch(StepList *steps, LoopPlan *plan) {
   if (plan->shape) add_subscripts(&limits, plan->shape);
   FOR_EACH(access, limits.accesses) {
     Term *term = access.term;
-    bool is_own =
-        term->kind == TERM_SYMBOL && plan->scalars_are_firstprivate && !map_get(&plan->by_address, term->symbol);
+    bool is_own = term->kind == TERM_SYMBOL && !map_get(&plan->by_address, term->symbol) &&
+                  (plan->scalars_are_firstprivate || map_get(&plan->host_counters, term->symbol));
     if (!is_own && !term->rank && term->type.class == TYPE_INTEGER && !is_device_space(term_space(term)))
       PUSH(step->device_values, term);
   }
@@ -395,7 +284,7 @@ static void add_serial(const Region *region, StepList *steps, StmtList run) {
   if (!does_something) return;
   LoopPlan *plan = new_plan(region, run);
   plan->is_serial = true;
-  scan_loop(plan);
+  scan_region_loop(plan);
   if (region->is_single_launch) apply_private(plan, region->directive, true);
   walk_statements(run, apply_inner_private, plan);
   walk_statements(run, note_atomic, plan);
@@ -445,7 +334,11 @@ static StepList plan_steps(const Region *region, StmtList list, const Position *
       add_launch(&steps, plan);
       continue;
     }
-    PUSH(steps, steering_step(region, statement, plan_steps(region, statement->body, &here, statement)));
+    const Symbol *counter = statement->kind == STMT_DO && statement->left ? statement->left->term->symbol : NULL;
+    if (counter) map_put(region->counters, counter, statement);
+    StepList body = plan_steps(region, statement->body, &here, statement);
+    if (counter) map_put(region->counters, counter, NULL);
+    PUSH(steps, steering_step(region, statement, body));
     FOR_EACH(branch, statement->branches) {
       Step *step = steering_step(region, branch, plan_steps(region, branch->body, &here, branch));
       step->is_case = statement->kind == STMT_SELECT_CASE;
@@ -485,7 +378,8 @@ static bool is_one_launch(Region *region, const Position *position) {
 void plan_compute_region(const Position *position) {
   static const char data_clauses[] = " copy copyin copyout create present no_create deviceptr ";
   Stmt *directive = statement_at(position);
-  Region region = {.directive = directive, .is_kernels = equal(directive->name, "kernels")};
+  Region region = {
+      .directive = directive, .counters = NEW_ARRAY(Map, 1), .is_kernels = equal(directive->name, "kernels")};
   region.is_serial = equal(directive->name, "serial") || jumps_between(directive->body);
   Map repointed = {0};
   walk_statements(directive->body, note_pointer_assignment, &repointed);
