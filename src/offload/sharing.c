@@ -15,8 +15,8 @@ typedef struct {
 } Meaning;
 
 typedef struct {
-  const Symbol *index;
-  SymbolList outside; // what the procedures use besides their own variables
+  const Term *control; // of the index that is followed
+  SymbolList outside;  // what the procedures use besides their own variables
   Map meanings;
   TermList stores, reads; // in the loop's own terms; only the stores that stay in one place
   bool is_pinned;         // a condition lets just one iteration get here
@@ -52,15 +52,37 @@ static Variation variation_of(Trace *trace, const Term *term) {
   return varying > is_linear ? VARIES : last;
 }
 
-static bool pins(Trace *trace, const Term *condition) {
+// Whether `a + offset` is `b`.
+static bool is_offset(Term *a, int offset, Term *b) {
+  int64_t x, y;
+  if (fold_integer(a, &x) && fold_integer(b, &y)) return x + offset == y;
+  return !offset && designator_key(a) == designator_key(b);
+}
+
+// Whether `low <= high`, or `low < high`, holds only for the index's first value or only for its last.
+static bool holds_at_one_end(const Trace *trace, Term *low, bool is_strict, Term *high) {
+  const Term *control = trace->control;
+  if (trace->calls || operand(control, 2)) return false;
+  if (low->kind == TERM_SYMBOL && low->symbol == control->symbol)
+    return is_offset(operand(control, 0), is_strict, high);
+  return high->kind == TERM_SYMBOL && high->symbol == control->symbol && is_offset(low, is_strict, operand(control, 1));
+}
+
+// Whether the condition has that outcome in one iteration at most.
+static bool pins(Trace *trace, const Term *condition, bool outcome) {
   if (!condition) return false;
-  const Term *left = operand(condition, 0);
-  const Term *right = operand(condition, 1);
-  if (condition->kind == TERM_PAREN) return pins(trace, left);
+  Term *left = operand(condition, 0), *right = operand(condition, 1);
+  if (condition->kind == TERM_PAREN) return pins(trace, left, outcome);
+  if (condition->kind == TERM_UNARY && equal(condition->name, ".not.")) return pins(trace, left, !outcome);
   if (condition->kind != TERM_BINARY) return false;
-  if (equal(condition->name, ".and.")) return pins(trace, left) || pins(trace, right);
+  if (equal(condition->name, outcome ? ".and." : ".or."))
+    return pins(trace, left, outcome) || pins(trace, right, outcome);
+  if (is_one_of(condition->name, " < <= > >= ")) {
+    bool is_less = (condition->name[0] == '<') == outcome, is_strict = !condition->name[1] == outcome;
+    return holds_at_one_end(trace, is_less ? left : right, is_strict, is_less ? right : left);
+  }
   Variation a = variation_of(trace, left), b = variation_of(trace, right);
-  return equal(condition->name, "==") && (a == NEVER_REPEATS ? !b : !a && b == NEVER_REPEATS);
+  return equal(condition->name, outcome ? "==" : "/=") && (a == NEVER_REPEATS ? !b : !a && b == NEVER_REPEATS);
 }
 
 static Meaning meaning_of_term(Trace *trace, Term *term) {
@@ -158,26 +180,44 @@ static void follow_assignment(Trace *trace, const Stmt *assignment) {
   note_value(trace, target, variation_of(trace, value));
 }
 
+// `head` is the construct's first condition, or its selector.
+static bool pins_branch(Trace *trace, StmtKind construct, const Term *head, const Stmt *branch) {
+  if (construct == STMT_IF) return pins(trace, head, false);
+  return construct == STMT_SELECT_CASE && variation_of(trace, head) == NEVER_REPEATS && branch->exprs.count == 1 &&
+         branch->exprs.items[0]->kind != EXPR_RANGE;
+}
+
 static void follow_construct(Trace *trace, const Stmt *statement) {
   TermList terms = statement->kind == STMT_ASSOCIATE ? (TermList){0} : statement_terms(statement);
   FOR_EACH(term, terms) {
     walk_term(term, follow_term, trace);
-    if (term->kind == TERM_IMPLIED_DO && term->symbol != trace->index)
+    if (term->kind == TERM_IMPLIED_DO && term->symbol != trace->control->symbol)
       meaning_of(trace, term->symbol)->value = variation_of_range(trace, term);
   }
   SymbolList names = statement->kind == STMT_ASSOCIATE ? statement->inner_scope->symbols : (SymbolList){0};
   FOR_EACH(name, names) bind_name(trace, name, name->selector);
   bool was_pinned = trace->is_pinned;
   bool is_choice = statement->kind == STMT_IF || statement->kind == STMT_BRANCH;
-  trace->is_pinned |= statement->left && pins(trace, statement->left->term);
+  const Term *head = statement->left ? statement->left->term : NULL;
+  trace->is_pinned |= pins(trace, head, true);
   trace->conditions += is_choice;
   follow_list(trace, statement->body);
   trace->conditions -= is_choice;
+  FOR_EACH(branch, statement->branches) {
+    trace->is_pinned = was_pinned || pins_branch(trace, statement->kind, head, branch);
+    follow_construct(trace, branch);
+  }
   trace->is_pinned = was_pinned;
-  FOR_EACH(branch, statement->branches) follow_construct(trace, branch);
+}
+
+// Whether at most one iteration gets past it.
+static bool turns_others_away(Trace *trace, const Stmt *statement) {
+  StmtKind last = statement->kind == STMT_IF && statement->body.count ? LAST(statement->body)->kind : STMT_CONTINUE;
+  return (last == STMT_CYCLE || last == STMT_RETURN) && pins(trace, statement->left->term, false);
 }
 
 static void follow_list(Trace *trace, StmtList list) {
+  bool was_pinned = trace->is_pinned;
   FOR_EACH(statement, list) {
     if (!is_executable(statement) || ++trace->steps > MOST_STEPS) continue;
     if (statement->kind == STMT_ACC && equal(statement->name, "atomic")) {
@@ -185,9 +225,12 @@ static void follow_list(Trace *trace, StmtList list) {
     } else if (statement->kind == STMT_ASSIGN && !statement->call && is_designator(statement->left->term)) {
       follow_assignment(trace, statement);
     } else {
+      bool pins_rest = turns_others_away(trace, statement);
       follow_construct(trace, statement);
+      trace->is_pinned |= pins_rest;
     }
   }
+  trace->is_pinned = was_pinned;
 }
 
 static bool is_in_clause(const Stmt *loop, const Symbol *root) {
@@ -243,7 +286,8 @@ const char *find_bypassed_copy(const LoopPlan *plan) {
 const char *find_shared_scratch(const LoopPlan *plan) {
   Effects effects = effects_of(plan->body);
   FOR_EACH(control, plan->controls) {
-    Trace trace = {.index = control->symbol, .outside = effects.outside};
+    if (is_offset(operand(control, 0), 0, operand(control, 1))) continue;
+    Trace trace = {.control = control, .outside = effects.outside};
     meaning_of(&trace, control->symbol)->value = NEVER_REPEATS;
     follow_list(&trace, plan->body);
     const Survey *survey = trace.stores.count ? survey_loop(&effects, plan->loops.items[control_index], control) : NULL;
