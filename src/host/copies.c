@@ -167,6 +167,13 @@ void hand_over(const Term *call, TermList done) {
     }
   }
   ask_for(&effects);
+  // The host compiler may put these in temporaries, which need names so that no device copy outlives them.
+  FOR_EACH(actual, call->operands) {
+    if (!actual || !is_array_value(actual)) continue;
+    read_value(actual);
+    splice(actual->source->span, "%s", held(format("(%s)", text_of(actual))));
+    after("call @host_writes(%s, %s)", text_of(actual), call_site());
+  }
   before("call @hand_over()");
 }
 

@@ -37,7 +37,7 @@ static const char *push_arguments(const KernelLoop *launch, StringList *results,
   FOR_EACH(pushed, launch->pushes) prepare_for_runtime(pushed.term);
   FOR_EACH(pushed, launch->pushes) {
     if (!is_designator(pushed.term)) {
-      push_argument(reduced, pushed.term->type, NULL);
+      push_argument(pushed.is_outcome ? reduced : text_of(pushed.term), pushed.term->type, NULL);
       continue;
     }
     const char *text = text_of(pushed.term);
@@ -219,6 +219,7 @@ static void compute_function(Term *call) {
   read_value(call);
   hand_over(call, (TermList){0});
   before("%s = %s\ncall @take_over(%s)", result, text_of(call), new_scalar("logical(1)"));
+  finish_pending();
   splice(call->source->span, "%s", result);
 }
 
@@ -269,6 +270,7 @@ bool rewrite_offloaded(Stmt *statement) {
     if (!is_while(statement)) compute_ahead(statement);
     return false;
   }
+  for (const Offload *part = offload->next; part; part = part->next) compute_reduction(part);
   int how = how_to_launch(offload);
   if (!offload->work && !offload->may_decline) {
     add_steps(offload->steps, how | CUFC_WAIT);

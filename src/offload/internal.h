@@ -46,6 +46,10 @@ const char *find_bypassed_copy(const LoopPlan *plan);  // a thread's own copy, w
 // keeping.c
 void find_keeping_units(UnitList units);
 void check_lifetimes(Offload *offload);
+
+// ahead.c
+TermList output_items(const Stmt *statement); // those that can be computed before it
+bool can_come_first(const Stmt *statement, Term *part);
 // Like walk_term, but only over what is evaluated whenever the whole is.
 void walk_sure_terms(Term *term, bool (*visit)(Term *term, void *context), void *context);
 
@@ -104,7 +108,6 @@ const char *plan_reduction(LoopPlan *plan, Term *call, Term *result); // a varia
 // plain.c
 bool is_large_array(Term *term);
 bool may_repeat(const Position *position);
-TermList output_items(const Stmt *statement); // those that can be computed before it
 bool offload_plain(const Position *position);
 void offload_element(const Position *position); // an assignment to a scalar
 

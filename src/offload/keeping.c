@@ -49,6 +49,25 @@ static bool may_be_packed(const Term *array) {
   return root->selector && root->rank && (!is_designator(root->selector) || may_be_packed(root->selector));
 }
 
+// The host's code for such a term may be more than its text.
+static bool find_cuda_data(Term *term, void *found) {
+  *(bool *)found |= is_device_space(term_space(term)) || (term->type.class == TYPE_REAL && term->type.kind == 2);
+  return true;
+}
+
+static bool uses_cuda_data(Term *term) {
+  bool found = false;
+  walk_term(term, find_cuda_data, &found);
+  return found;
+}
+
+static bool is_number(Type type) { return type.class >= TYPE_INTEGER && type.class <= TYPE_LOGICAL; }
+
+bool is_array_value(Term *term) {
+  bool is_named = is_designator(term) && root_symbol(term)->kind == SYMBOL_CONSTANT;
+  return term->rank && (is_named || term->kind == TERM_ARRAY) && is_number(term->type) && !uses_cuda_data(term);
+}
+
 // The callee must be handed the caller's own memory, with nothing copied or freed on the way.
 static bool passes_in_place(Term *actual, Symbol *dummy) {
   Effects effects = {0};
@@ -57,6 +76,7 @@ static bool passes_in_place(Term *actual, Symbol *dummy) {
   walk_term(actual, find_call, &calls);
   if (calls || effects.obstacle || !dummy) return false;
   if (dummy->kind != SYMBOL_VARIABLE || (!complete(dummy)->rank && !dummy->type.derived)) return true;
+  if (is_array_value(actual)) return !has(dummy, ATTR(VALUE));
   if (!is_variable(actual) || !lasts_until_return(actual)) return false;
   if (actual->rank && !dummy->type.polymorphic && !has(dummy, ATTR(POINTER) | ATTR(ALLOCATABLE)) &&
       may_be_packed(actual))
@@ -88,21 +108,6 @@ static bool can_hand_over(const Term *call) {
   return true;
 }
 
-void walk_sure_terms(Term *term, bool (*visit)(Term *term, void *context), void *context) {
-  if (!term || !visit(term, context) || term->kind == TERM_IMPLIED_DO || term->kind == TERM_UNKNOWN ||
-      is_intrinsic(term, "merge") || (term->kind == TERM_INTRINSIC && term->intrinsic->flags & INQUIRY))
-    return;
-  bool may_stop_short = term->kind == TERM_BINARY && is_one_of(term->name, " .and. .or. ");
-  FOR_EACH(inner, term->operands)
-    if (!inner_index || !may_stop_short) walk_sure_terms(inner, visit, context);
-}
-
-// The host's code for such a term may be more than its text.
-static bool find_cuda_data(Term *term, void *found) {
-  *(bool *)found |= is_device_space(term_space(term)) || (term->type.class == TYPE_REAL && term->type.kind == 2);
-  return true;
-}
-
 // One that is given an element is likely to be called for each.
 static bool works_on_large_data(Term *call) {
   bool takes_element = false;
@@ -117,26 +122,29 @@ static bool works_on_large_data(Term *call) {
   return effects.is_opaque;
 }
 
+typedef struct {
+  const Stmt *statement;
+  TermList calls;
+} Search;
+
 // Such a function is called before its statement, which is not worth it for small data.
-static bool find_handed_function(Term *term, void *calls) {
-  bool uses_cuda_data = false;
-  if (term->kind == TERM_CALL) walk_term(term, find_cuda_data, &uses_cuda_data);
-  bool is_handed = !uses_cuda_data && !term->rank && term->type.class >= TYPE_INTEGER &&
-                   term->type.class <= TYPE_LOGICAL && !returns_pointer(term) && can_hand_over(term) &&
-                   works_on_large_data(term);
-  if (is_handed) PUSH(*(TermList *)calls, term);
+static bool find_handed_function(Term *term, void *context) {
+  Search *search = context;
+  bool is_handed = is_number(term->type) && !term->rank && can_hand_over(term) && !uses_cuda_data(term) &&
+                   !returns_pointer(term) && works_on_large_data(term) && can_come_first(search->statement, term);
+  if (is_handed) PUSH(search->calls, term);
   return !is_handed && !reduction_operation(term);
 }
 
 TermList handed_calls(const Stmt *statement) {
-  TermList calls = {0};
+  Search search = {.statement = statement};
   bool assigns = statement->kind == STMT_ASSIGN && is_executable(statement) && !statement->call;
-  if (statement->kind == STMT_CALL && can_hand_over(statement->left->term)) PUSH(calls, statement->left->term);
+  if (statement->kind == STMT_CALL && can_hand_over(statement->left->term)) PUSH(search.calls, statement->left->term);
   TermList values = output_items(statement);
   PUSH(values, assigns ? statement->right->term : tested_condition(statement));
   FOR_EACH(value, values)
-    if (!statement->offload || statement->offload->reduction) walk_sure_terms(value, find_handed_function, &calls);
-  return calls;
+    if (!statement->offload || statement->offload->reduction) walk_sure_terms(value, find_handed_function, &search);
+  return search.calls;
 }
 
 static bool find_device_work(Stmt *statement, void *found) {

@@ -46,8 +46,7 @@ typedef struct Offload {
   StringList entry_tests; // if one of them fails, the innermost loop is never reached
   TermList live_controls; // for each mapped loop its control, if its index is used afterwards; else NULL
 
-  // If the launch does not stand for the statement, but computes a reduction in it.
-  Term *reduction;
+  Term *reduction;      // if the launch does not stand for the statement, but computes this part of it
   struct Offload *next; // the statement's next reduction
 } Offload;
 
@@ -78,6 +77,7 @@ StmtList exits_of(const Stmt *construct); // the statements in it that may jump 
 bool keeps_data_on_device(const Unit *unit);
 // The subroutine or the functions that a statement calls and that may leave their arguments on the device too.
 TermList handed_calls(const Stmt *statement);
+bool is_array_value(Term *term);               // a named constant or a constructor, which such a call may be given
 Term *tested_condition(const Stmt *statement); // an IF, ELSE IF or DO WHILE; else NULL
 bool has_device_work(Stmt *statement);
 bool has_associate_name(const Scope *scope, const Symbol *variable); // in a construct around the scope

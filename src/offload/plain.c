@@ -217,32 +217,46 @@ static bool find_array_work(Term *term, void *found) {
 static bool offer_reductions(Term *term, void *position) {
   bool is_large = false;
   if (reduction_operation(term) && !fold(term)) walk_term(term, find_array_work, &is_large);
-  if (is_large) offer(position, term);
+  if (is_large && can_come_first(statement_at(position), term)) offer(position, term);
   return !is_large;
+}
+
+// The host works out the bounds of sections for the launch.
+static bool offer_outside_subscripts(Term *term, void *position) {
+  return !is_designator(term) && offer_reductions(term, position);
+}
+
+static Term variable_for(const Term *reduction, Scope *scope) {
+  Symbol *variable =
+      NEW(Symbol, .kind = SYMBOL_VARIABLE, .name = name_of(reduction->intrinsic->name),
+          .spelling = term_text(reduction), .owner = unit_scope(scope), .is_complete = true, .type = reduction->type);
+  return (Term){
+      .kind = TERM_SYMBOL, .type = reduction->type, .source = reduction->source, .scope = scope, .symbol = variable};
+}
+
+// The reductions in it come first, and its launch takes their values as it would take variables.
+static bool offer_array_statement(const Position *position) {
+  Stmt *statement = statement_at(position);
+  if (statement->kind == STMT_ASSIGN && !statement->call)
+    walk_sure_terms(statement->right->term, offer_outside_subscripts, (void *)position);
+  const Offload *reductions = statement->offload;
+  Map originals = {0};
+  for (const Offload *part = reductions; part; part = part->next) {
+    map_put(&originals, part, arena_copy(part->reduction, sizeof(Term)));
+    *part->reduction = variable_for(part->reduction, statement->scope);
+  }
+  bool is_large = false;
+  TermList terms = statement_terms(statement);
+  FOR_EACH(term, terms) walk_term(term, find_array_work, &is_large);
+  bool is_offloaded = is_large && offer(position, NULL);
+  for (const Offload *part = reductions; part; part = part->next) *part->reduction = *(Term *)map_get(&originals, part);
+  return is_offloaded;
 }
 
 bool may_repeat(const Position *position) {
   for (const Position *at = position; at; at = at->outer)
     if (at->owner && at->owner->kind == STMT_DO) return true;
   return unit_scope(statement_at(position)->scope)->kind != SCOPE_PROGRAM;
-}
-
-// An implied DO changes its index for the items after it.
-TermList output_items(const Stmt *statement) {
-  TermList items = {0};
-  if (statement->kind != STMT_IO || !is_one_of(statement->name, " print write ")) return items;
-  FOR_EACH(item, statement->exprs) {
-    if (item->term->kind == TERM_IMPLIED_DO) break;
-    PUSH(items, item->term);
-  }
-  return items;
-}
-
-Term *tested_condition(const Stmt *statement) {
-  const Expr *condition = statement->kind == STMT_DO                                     ? statement->right
-                          : statement->kind == STMT_IF || statement->kind == STMT_BRANCH ? statement->left
-                                                                                         : NULL;
-  return condition ? condition->term : NULL;
 }
 
 bool offload_plain(const Position *position) {
@@ -256,10 +270,5 @@ bool offload_plain(const Position *position) {
       statement->kind == STMT_CALL && !statement->chevrons ? statement_terms(statement) : output_items(statement);
   FOR_EACH(value, values)
     if (may_repeat(position)) walk_sure_terms(value, offer_reductions, (void *)position);
-  bool is_large = false;
-  TermList terms = statement->kind == STMT_WHERE || (assigns && statement->left->term->rank)
-                       ? statement_terms(statement)
-                       : (TermList){0};
-  FOR_EACH(term, terms) walk_term(term, find_array_work, &is_large);
-  return is_large && offer(position, NULL);
+  return (statement->kind == STMT_WHERE || (assigns && statement->left->term->rank)) && offer_array_statement(position);
 }

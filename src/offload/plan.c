@@ -35,7 +35,8 @@ void report_launch(const Stmt *statement, const LoopPlan *plan) {
   FOR_EACH(control, plan->controls) PUSH(indices, control->symbol->spelling);
   FOR_EACH(usage, plan->usages) {
     if (usage == plan->reduction) {
-      bool is_all = statement->kind == STMT_ASSIGN && statement->right->term == plan->intrinsic;
+      bool is_all =
+          statement->kind == STMT_ASSIGN && statement->right->term == plan->intrinsic && !statement->left->term->rank;
       text_printf(&roles, "; reduction(%s:%s)", usage->operation,
                   term_text(is_all ? statement->left->term : usage->term));
       continue;

@@ -34,4 +34,11 @@ $FC plain_boundary.f90 -o plain
 CUFC_OFFLOAD=always CUFC_PROFILE=trace.json ./offloaded | diff expected.txt -
 [ "$(count '"u: host to device"')" = 1 ] && [ "$(count '"u: device to host"')" = 1 ] ||
   die "single elements moved their array: $(grep copy trace.json)"
+
+$FC plain_scaling.f90 -o plain
+"$CUFC" --offload plain_scaling.f90 -o offloaded
+./plain >expected.txt
+CUFC_OFFLOAD=always CUFC_PROFILE=trace.json ./offloaded | diff expected.txt -
+[ "$(count '"[uv]: host to device"')" = 2 ] && [ "$(count '"[uv]: device to host"')" = 1 ] ||
+  die "a reduction or a constant moved the arrays: $(grep copy trace.json)"
 echo PASS
