@@ -78,6 +78,8 @@ static bool passes_in_place(Term *actual, Symbol *dummy) {
   if (dummy->kind != SYMBOL_VARIABLE || (!complete(dummy)->rank && !dummy->type.derived)) return true;
   if (is_array_value(actual)) return !has(dummy, ATTR(VALUE));
   if (!is_variable(actual) || !lasts_until_return(actual)) return false;
+  // The host would not ask for a string or a number that the callee has taken for an array.
+  if (!actual->rank && actual->kind != TERM_SUBSCRIPT && !actual->type.derived) return false;
   if (actual->rank && !dummy->type.polymorphic && !has(dummy, ATTR(POINTER) | ATTR(ALLOCATABLE)) &&
       may_be_packed(actual))
     return false;
