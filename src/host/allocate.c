@@ -128,7 +128,7 @@ void bind_to_address(Term *allocatable, const char *address, const char *shape) 
          shape ? format("@int(%s, 8)", shape) : "[0_8]", CUFC_DEVICE, named_site(place_of(allocatable)), address);
 }
 
-static Term *specifier_of(const Stmt *statement, const char *keyword) {
+Term *specifier_of(const Stmt *statement, const char *keyword) {
   FOR_EACH(item, statement->specifiers)
     if (equal(item->keyword, keyword)) return item->term;
   return NULL;

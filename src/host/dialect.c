@@ -275,12 +275,6 @@ static Span whole_specifier(const Expr *item) {
   return span;
 }
 
-static bool has_specifier(const Stmt *statement, const char *keyword) {
-  FOR_EACH(item, statement->specifiers)
-    if (equal(item->keyword, keyword)) return true;
-  return false;
-}
-
 static void mend_open(const Stmt *statement) {
   static const char *const older_names[][2] = {{"name", "file"}, {"type", "status"}, {"recordsize", "recl"}};
   bool is_binary = false;
@@ -294,7 +288,7 @@ static void mend_open(const Stmt *statement) {
         !strcasecmp(item->text, "list"))
       blank_out((Span){item->span.statement, whole_specifier(item).begin - 1, item->span.end});
     if (!equal(item->keyword, "form") || item->kind != EXPR_STRING || strcasecmp(item->text, "binary") != 0) continue;
-    splice(item->span, "'unformatted'%s", has_specifier(statement, "access") ? "" : ", access='stream'");
+    splice(item->span, "'unformatted'%s", specifier_of(statement, "access") ? "" : ", access='stream'");
     is_binary = true;
   }
   FOR_EACH(item, statement->specifiers) {

@@ -150,6 +150,7 @@ void copy_to_temporary(Term *value); // of an expression whose components would 
 void build_apart(Term *value);       // likewise, if it is a constructor that gives a value to a device component
 
 // allocate.c
+Term *specifier_of(const Stmt *statement, const char *keyword); // NULL if it has none
 typedef struct {
   const char *text;
   Symbol *symbol; // the allocatable or pointer that `text` ends in
