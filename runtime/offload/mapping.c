@@ -120,6 +120,8 @@ void store_attached(const Mapping *parent, Attachment *link, bool is_overwritten
 void mapping_copy(Mapping *mapping, const View *view, bool to_device, const char *site) {
   View host, device;
   char *start, *end;
+  // A constant may be the argument for a dummy that a kernel could have written, but did not.
+  if (!to_device && storage_at(mapping->start) == STORAGE_CONSTANT) return;
   if (view)
     host = *view;
   else

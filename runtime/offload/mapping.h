@@ -60,6 +60,10 @@ static inline char *device_address(const Mapping *mapping, const char *host) {
 void release_caches(const char *start, const char *end, HostUse how, const char *site);
 void release_all_caches(const char *site);
 
+// segments.c
+typedef enum { STORAGE_DYNAMIC, STORAGE_STATIC, STORAGE_CONSTANT } Storage;
+Storage storage_at(void *address);
+
 // loans.c
 void copy_loans(bool to_device, const char *site); // around a launch from within the host's loop
 
