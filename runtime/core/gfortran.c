@@ -130,6 +130,10 @@ void cufc_host_drops_object_(const Object *object, const char *site) {
   release_view(view_from_object(&(View){0}, object, site), DISCARD, site);
 }
 
+void cufc_host_leaves_object_(const Object *object, const char *site) {
+  release_view(view_from_object(&(View){0}, object, site), DISCARD_UNLESS_STATIC, site);
+}
+
 void cufc_host_consults_object_(const Object *object, const char *site) {
   borrow_view(view_from_object(&(View){0}, object, site), false, site);
 }

@@ -258,7 +258,7 @@ int capture_launch(Launch *launch);
 
 // Points the view of a CUFC_MAPPED argument at its device copy, if it has one, which may cover only part of it.
 typedef enum { NOT_MAPPED, MAPPED, PARTLY_MAPPED } Translated;
-typedef enum { KEEP_COPY, GIVE_BACK, DISCARD } HostUse;
+typedef enum { KEEP_COPY, GIVE_BACK, DISCARD, DISCARD_UNLESS_STATIC } HostUse;
 void release_view(const View *view, HostUse how, const char *site); // for the host, from an offloaded loop
 void borrow_view(const View *view, bool writes, const char *site);  // for the host, from OpenACC
 void acc_data(const View *view, long long action, const char *name, const char *site);

@@ -292,7 +292,8 @@ void release_view(const View *view, HostUse how, const char *site) {
   if (!cache_count || !view->base) return;
   host_range(view, &start, &end);
   lock_mappings();
-  if (start < end) release_caches(start, end, how, site);
+  bool lasts = how == DISCARD_UNLESS_STATIC && storage_at(start) == STORAGE_STATIC;
+  if (start < end && !lasts) release_caches(start, end, how == DISCARD_UNLESS_STATIC ? DISCARD : how, site);
   unlock_mappings();
 }
 
@@ -306,6 +307,7 @@ static void release(const Descriptor *array, HostUse how, const char *site) {
 void cufc_host_reads(const Descriptor *array, const char *site) { release(array, KEEP_COPY, site); }
 void cufc_host_writes(const Descriptor *array, const char *site) { release(array, GIVE_BACK, site); }
 void cufc_host_drops(const Descriptor *array, const char *site) { release(array, DISCARD, site); }
+void cufc_host_leaves(const Descriptor *array, const char *site) { release(array, DISCARD_UNLESS_STATIC, site); }
 
 void cufc_host_uses_all(const char *site) {
   if (!cache_count) return;

@@ -132,6 +132,7 @@ static bool compile_rewritten(File *file, const char *object, ModuleSearch *sear
                              .default_real = options.default_real,
                              .reallocate_on_assignment = !options.no_reallocation,
                              .static_locals = options.static_locals,
+                             .initializes_locals = options.initializes_locals,
                              .managed_allocatables = options.managed,
                              .check_bounds = options.check_bounds || options.checks,
                              .checks = options.checks,

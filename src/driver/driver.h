@@ -39,7 +39,7 @@ typedef struct {
   const char *dependency_file;
   StringList dependency_targets;
 
-  int default_integer, default_real, no_reallocation, static_locals, managed, check_bounds, checks;
+  int default_integer, default_real, no_reallocation, static_locals, initializes_locals, managed, check_bounds, checks;
   int openacc, stdpar, offload, reports_loops;
   const char *refused_with_cuda; // a flag that would make host and device code disagree
 

@@ -271,6 +271,7 @@ const OptionRow option_table[] = {
     {"-traceback", NOTHING, "-fbacktrace", "print a backtrace after a failure"},
     {"-Mrecursive", NOTHING, "-frecursive", "local arrays on the stack"},
     {"-Msave, -fno-automatic", SET(static_locals, true), "-fno-automatic", "local variables of host code are static"},
+    {"-finit-<setting>", SET(initializes_locals, true), "=", "local variables of host code start with a given value"},
     {"-Mstack_arrays", NOTHING, "-fstack-arrays", "automatic arrays on the stack"},
     {"-byteswapio, -Mbyteswapio", NOTHING, "-fconvert=swap", "swap bytes in unformatted files"},
     {"-tp=px, -tp=x64", NOTHING, NULL, "build for any processor (the default)"},

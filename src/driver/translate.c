@@ -52,7 +52,8 @@ Translation translate(File *file, ModuleSearch *search, const TranslateOptions *
     translation.uses_wmma |= function->linkage == IR_FROM_PRELUDE;
   }
   HostCode host = host_rewrite(file, &(HostOptions){options->reallocate_on_assignment, options->managed_allocatables,
-                                                    offloads, summary_marker, search->for_flang, options->openacc});
+                                                    offloads, summary_marker, search->for_flang, options->openacc,
+                                                    options->initializes_locals});
   translation.host_fortran = host.text;
   translation.needs_shim = host.needs_shim;
   translation.is_changed = host.is_changed || host.overflows_on_purpose;

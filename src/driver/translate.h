@@ -9,6 +9,7 @@ typedef struct {
   bool reallocate_on_assignment;     // false under -Mallocatable=95
   bool managed_allocatables;         // -gpu=managed
   bool static_locals;                // -Msave
+  bool initializes_locals;           // -finit-real and its kin
   bool thread_loops;                 // the CPU's fast path
   bool check_bounds;                 // -Mbounds
   bool is_for_debugger;              // -g with no optimization

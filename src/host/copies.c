@@ -177,6 +177,14 @@ void hand_over(const Term *call, TermList done) {
   before("call @hand_over()");
 }
 
+// gfortran makes a large local static, and some programs count on that. It can then stay on the device as if it were
+// saved, unless the host may set it on entry.
+static const char *use_on_return(Symbol *local) {
+  if (is_static(local) || equal(local->storage, "equivalence")) return "writes";
+  if (!has_constant_shape(local) || has(local, ATTR(ALLOCATABLE))) return "drops";
+  return host_options.initializes_locals || has_default_initialization(local->type) ? "writes" : "leaves";
+}
+
 // No copy may outlive its variable. A TARGET may have got one under another name.
 static const char *leaving_lines(Scope *scope) {
   Text lines = {0};
@@ -192,8 +200,7 @@ static const char *leaving_lines(Scope *scope) {
     if (has_dynamic_component(symbol->type) || has_procedures(symbol->type) ||
         lookup(work->scope, symbol->name) != symbol)
       return format("call @host_uses_all(%s)", call_site());
-    bool may_last = is_static(symbol) || equal(symbol->storage, "equivalence");
-    text_printf(&lines, "call @host_%s(%s, %s)\n", may_last ? "writes" : "drops", symbol->name, call_site());
+    text_printf(&lines, "call @host_%s(%s, %s)\n", use_on_return(symbol), symbol->name, call_site());
   }
   return format("%sif (.not. cufc__is_handed_over) call @host_uses_all(%s)", text_string(&lines), call_site());
 }

@@ -9,7 +9,7 @@ typedef struct {
   bool reallocate_on_assignment, managed_allocatables;
   bool lends_host_data; // modules make their host variables available to offloaded code
   Name (*summary_marker)(Name module);
-  bool for_flang, openacc;
+  bool for_flang, openacc, initializes_locals;
 } HostOptions;
 
 typedef struct {
