@@ -194,17 +194,28 @@ static int how_to_launch(const Offload *offload) {
   return is_keeping(work->scope) && !offload->is_fleeting ? 0 : CUFC_HAND_BACK;
 }
 
+// The condition under which the host must compute a reduction again, or NULL.
+static const char *doubt_about(const Term *call, const char *result) {
+  if (call->type.class != TYPE_REAL) return NULL;
+  // A launch gives what is due for no elements also if all are NaN or infinite.
+  if (is_intrinsic(call, "maxval")) return format("-%s >= @huge(%s)", result, result);
+  if (is_intrinsic(call, "minval")) return format("%s >= @huge(%s)", result, result);
+  // It sums the squares unscaled, so they may have underflowed or overflowed.
+  const char *least = call->type.kind == 4 ? "1e-25_4" : "1e-280_8";
+  return is_intrinsic(call, "norm2") ? format("%s < %s .or. %s > @huge(%s)", result, least, result, result) : NULL;
+}
+
 // A variable takes the place of the reduction, in the statement and among the launch's arguments.
 static void compute_reduction(const Offload *offload) {
   Term *call = offload->reduction;
   int how = how_to_launch(offload);
   const char *result = new_scalar(type_text(call->type));
   const char *is_launched = offer_launch(offload, how, result);
-  // A launch gives what is due for no elements also if all are NaN or infinite, so the host must tell which it is.
-  if (call->type.class == TYPE_REAL && (is_intrinsic(call, "maxval") || is_intrinsic(call, "minval"))) {
-    before("if (%s) then\nif (%s%s >= @huge(%s)) then\n%s = .false.", is_launched,
-           is_intrinsic(call, "maxval") ? "-" : "", result, result, is_launched);
+  const char *doubt = doubt_about(call, result);
+  if (doubt) {
+    before("if (%s) then\nif (%s) then\n%s = .false.", is_launched, doubt, is_launched);
     if (is_keeping(work->scope)) ask_for_term(call);
+    if (is_intrinsic(call, "norm2")) before("else\n%s = @sqrt(%s)", result, result);
     before("end if\nend if");
   }
   before("if (.not. %s) then", is_launched);

@@ -350,14 +350,16 @@ static void reduce_element(const LoopPlan *plan, IrExpr **at) {
   const Usage *reduction = plan->reduction;
   ir_open_if(ir_binary(size_of(evaluate(plan->shape)), ">", ir_long(0)));
   Type type = call->type;
-  bool takes_mask = operand(call, 0)->type.class != TYPE_LOGICAL && !is_intrinsic(call, "dot_product");
+  Term *factor = is_intrinsic(call, "dot_product") ? operand(call, 1)
+                 : is_intrinsic(call, "norm2")     ? operand(call, 0)
+                                                   : NULL;
+  bool takes_mask = operand(call, 0)->type.class != TYPE_LOGICAL && !factor;
   Term *mask = takes_mask ? intrinsic_argument(call, "mask") : is_intrinsic(call, "count") ? operand(call, 0) : NULL;
   ir_open_if(holds_or(mask ? element(evaluate(mask), at) : NULL, true));
   IrExpr *item = load_as(is_intrinsic(call, "count") ? value_operand(type_of(TYPE_INTEGER, 4), ir_int(1))
                                                      : element(evaluate(operand(call, 0)), at),
                          type);
-  if (is_intrinsic(call, "dot_product"))
-    item = operate("*", type, item, load_as(element(evaluate(operand(call, 1)), at), type));
+  if (factor) item = operate("*", type, item, load_as(element(evaluate(factor), at), type));
   IrExpr *total = load(map_get(&frame->loop->operands, designator_key(reduction->term)));
   ir_assign(total, operate(reduction->operation, type, total, item));
   ir_close();

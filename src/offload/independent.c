@@ -265,7 +265,7 @@ static bool is_elemental(Term *term, Term **array) {
 const char *reduction_operation(const Term *call) {
   static const char *const operations[][2] = {{"sum", "+"},     {"dot_product", "+"}, {"count", "+"},
                                               {"product", "*"}, {"maxval", "max"},    {"minval", "min"},
-                                              {"any", ".or."},  {"all", ".and."}};
+                                              {"any", ".or."},  {"all", ".and."},     {"norm2", "+"}};
   for (int i = 0; i < COUNT_OF(operations) && !call->rank; i++)
     if (is_intrinsic(call, operations[i][0])) return name_of(operations[i][1]);
   return NULL;
@@ -275,6 +275,8 @@ const char *plan_reduction(LoopPlan *plan, Term *call, Term *result) {
   Effects effects = {0};
   add_term_effects(&effects, call);
   if (effects.obstacle) return effects.obstacle;
+  if (is_intrinsic(call, "norm2") && result != call)
+    return format("'%s' takes the root of a sum; assign the SUM of the squares first", term_text(call));
   bool fits = !is_intrinsic(call, "dot_product") || call->type.class <= TYPE_REAL;
   FOR_EACH(argument, call->operands)
     fits = fits && is_elemental(argument, &plan->shape) &&

@@ -41,4 +41,11 @@ $FC plain_scaling.f90 -o plain
 CUFC_OFFLOAD=always CUFC_PROFILE=trace.json ./offloaded | diff expected.txt -
 [ "$(count '"[uv]: host to device"')" = 2 ] && [ "$(count '"[uv]: device to host"')" = 1 ] ||
   die "a reduction or a constant moved the arrays: $(grep copy trace.json)"
+
+$FC plain_norm.f90 -o plain
+"$CUFC" --offload plain_norm.f90 -o offloaded
+./plain >expected.txt
+CUFC_OFFLOAD=always CUFC_PROFILE=trace.json ./offloaded | diff expected.txt -
+[ "$(count '"u: host to device"')" = 1 ] && [ "$(count '"u: device to host"')" = 0 ] ||
+  die "NORM2 moved its array: $(grep copy trace.json)"
 echo PASS
