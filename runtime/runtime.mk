@@ -89,6 +89,7 @@ $(call objects,$1,$(LIBRARY_TABLES)): $(call objects,$1,cudafor)
 $(call objects,$1,cufc_cublas cusolverdn): $(call objects,$1,cufc_blas_options)
 $(call objects,$1,cublas cublas_v2): $(call objects,$1,cufc_cublas)
 $(call objects,$1,cufftxt): $(call objects,$1,cufft)
+$(call objects,$1,accel_lib): $(call objects,$1,openacc)
 $(call objects,$1,openacc_curand): $(call objects,$1,curand_device)
 endef
 $(eval $(call module_order,$(BUILD)/objects/modules/%.o))
