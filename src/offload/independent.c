@@ -87,17 +87,40 @@ static bool may_alias(const Term *term) {
   }
 }
 
+// What an associate name stands for. The selector of one within the loop is among the loop's own accesses.
+static Term *origin_of(Term *term) {
+  Term *selector = is_inner_variable(root_symbol(term)) ? NULL : root_symbol(term)->selector;
+  return selector && is_designator(selector) ? origin_of(selector) : term;
+}
+
+static bool is_behind_pointer(const Term *term) {
+  TermList path = path_of(term);
+  FOR_EACH(part, path)
+    if (part->symbol && has(part->symbol, ATTR(POINTER))) return true;
+  const Term *selector = root_symbol(term)->selector;
+  return selector && (is_designator(selector) ? is_behind_pointer(selector) : returns_pointer(selector));
+}
+
+static bool may_point_at(const Term *pointer, Term *target) {
+  return is_behind_pointer(pointer) && (is_behind_pointer(target) || has(root_symbol(origin_of(target)), ATTR(TARGET)));
+}
+
+static bool may_be_one(Term *a, Term *b) {
+  Effects first = {0};
+  PUSH(first.accesses, (Access){.term = origin_of(a), .writes = true});
+  if (root_symbol(a) != root_symbol(b) && may_change(&first, origin_of(b))) return true;
+  const Symbol *x = last_symbol(a), *y = last_symbol(b);
+  return x != y && x->rank && y->rank && same_type(x->type, y->type) && (may_point_at(a, b) || may_point_at(b, a));
+}
+
 // A launch that may decline tests for overlap itself.
 static const char *check_pointers(const LoopPlan *plan, const Effects *effects) {
   FOR_EACH(write, effects->accesses) {
     FOR_EACH(other, effects->accesses) {
       if (plan->may_decline || !write.writes) break;
-      const Symbol *a = last_symbol(write.term);
-      const Symbol *b = last_symbol(other.term);
-      if (a != b && a->rank && b->rank && (may_alias(write.term) || may_alias(other.term)) &&
-          same_type(a->type, b->type) && (may_alias(write.term) || has(root_symbol(write.term), ATTR(TARGET))) &&
-          (may_alias(other.term) || has(root_symbol(other.term), ATTR(TARGET))))
-        return format("'%s' may overlap '%s'; if not, add the INDEPENDENT clause", a->spelling, b->spelling);
+      if (may_be_one(write.term, other.term))
+        return format("'%s' may overlap '%s'; if not, add the INDEPENDENT clause", term_text(write.term),
+                      term_text(other.term));
     }
   }
   return NULL;
