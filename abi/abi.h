@@ -83,7 +83,8 @@ enum {
   CUFC_OWN_CLAUSE = 512, // PRIVATE or REDUCTION names it, so CUFC_MUST_BE_PRESENT does not apply
 };
 
-// What a data clause of OpenACC does: one of the first five, and any of the others.
+// What a data clause of OpenACC does: one of the first five, and any of the others. An update that is also
+// CUFC_IN_REGION is undone when the region ends.
 enum {
   CUFC_IN_REGION = 1,
   CUFC_ENTER_DATA = 2,

@@ -353,7 +353,7 @@ void finish_arguments(Pending *pending, const Launch *launch, bool ran) {
       if (pending->is_on_device)
         check(transfer_bytes(pending->variable, result, argument->size, launch->stream), launch->site,
               "storing a result");
-      else if (memcmp(pending->variable, result, argument->size) != 0) // or it may be a constant
+      else if (memcmp(pending->variable, result, argument->size) != 0) // a dummy may stand for a constant
         memcpy(pending->variable, result, argument->size);
     }
     free(pending);

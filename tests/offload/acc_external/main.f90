@@ -23,6 +23,15 @@ subroutine sweep(n, m, x, y, k)
   end do
 end subroutine
 
+! A constant stands behind n, which the routine might have changed for all that its caller knows.
+subroutine once(n, x, y)
+  real :: x(n), y(n)
+  !$acc routine(axpy) seq
+  !$acc kernels
+  call axpy(n, 0.5, x, y)
+  !$acc end kernels
+end subroutine
+
 program main
   implicit none
   integer, parameter :: m = 300
@@ -35,5 +44,7 @@ program main
   do j = 1, m
     if (any(y(:, j) /= 2 * j * x + [1, 3, 0]) .or. k(j) /= j + 3) error stop 'wrong'
   end do
+  call once(3, y(:, 2), y(:, 1))
+  if (any(y(:, 1) /= [8, 18, 18])) error stop 'wrong with a constant'
   print '(a)', 'PASS'
 end program
