@@ -218,6 +218,7 @@ void add_steps(StepList steps, int how);
 
 // openacc.c
 void rewrite_openacc(Stmt *directive);
+void open_names(const Stmt *construct); // an ASSOCIATE for an ASSOCIATE or BLOCK in a compute region
 void open_declared_data(Scope *scope);
 void close_declared_data(Scope *scope);
 void track_declared_data(const Stmt *statement);

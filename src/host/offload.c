@@ -129,6 +129,10 @@ static void open_step(const Step *step, int how) {
     before("call @launch_mapped(%s, %d_8, %s)", prepare_launch(step->launch), how, call_site());
     return;
   }
+  if (statement->kind == STMT_ASSOCIATE || statement->kind == STMT_BLOCK) {
+    open_names(statement);
+    return;
+  }
   if (statement->kind == STMT_SELECT_CASE || step->is_case) {
     step->is_case ? open_case(statement) : before("select case (%s)", rendered(statement->left->span));
     return;
@@ -151,8 +155,12 @@ void add_steps(StepList steps, int how) {
     FOR_EACH(scalar, step->device_values) splice(scalar->source->span, "%s", originals.items[scalar_index]);
     if (step->launch) continue;
     add_steps(step->body, how);
-    if (statement->kind != STMT_BRANCH)
-      before("end %s", statement->kind == STMT_DO ? "do" : statement->kind == STMT_IF ? "if" : "select");
+    static const char *const endings[STMT_ACC] = {[STMT_DO] = "do",
+                                                  [STMT_IF] = "if",
+                                                  [STMT_SELECT_CASE] = "select",
+                                                  [STMT_ASSOCIATE] = "associate",
+                                                  [STMT_BLOCK] = "associate"};
+    if (endings[statement->kind]) before("end %s", endings[statement->kind]);
   }
 }
 

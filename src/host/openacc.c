@@ -135,6 +135,18 @@ static bool has_region_data(const Stmt *directive) {
   return false;
 }
 
+// The variables of a BLOCK must outlive their device copies, which last until the region ends.
+void open_names(const Stmt *construct) {
+  StringList names = {0};
+  FOR_EACH(name, construct->inner_scope->symbols) {
+    if (name->selector) pass_along(name->selector);
+    make_present(name->selector);
+    const char *meaning = name->selector ? text_of(name->selector) : new_variable(type_text(name->type), 0);
+    PUSH(names, format("%s => %s", name->name, meaning));
+  }
+  before("associate (%s)", names.count ? join(names, ", ") : format("%s => 0", new_name()));
+}
+
 // Arrays and structures that the region reads from, or keeps in, their device copies, though they are its own.
 static TermList borrowed_variables(const Stmt *directive) {
   TermList borrowed = {0};

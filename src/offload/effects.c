@@ -297,6 +297,16 @@ void add_own_effects(Effects *effects, const Stmt *statement) {
   }
 }
 
+// To give a variable another name is not yet to use it.
+Effects opening_effects(const Stmt *construct) {
+  Effects effects = {0};
+  if (construct->kind != STMT_ASSOCIATE) add_own_effects(&effects, construct);
+  SymbolList names = construct->kind == STMT_ASSOCIATE ? construct->inner_scope->symbols : (SymbolList){0};
+  FOR_EACH(name, names)
+    is_variable(name->selector) ? add_subscripts(&effects, name->selector) : add_term_effects(&effects, name->selector);
+  return effects;
+}
+
 static bool add_statement(Stmt *statement, void *effects) {
   add_own_effects(effects, statement);
   return statement->kind != STMT_TYPE && statement->kind != STMT_INTERFACE;

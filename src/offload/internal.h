@@ -55,6 +55,7 @@ void walk_sure_terms(Term *term, bool (*visit)(Term *term, void *context), void 
 
 // effects.c
 void add_declarations(Effects *effects, const Scope *scope);
+Effects opening_effects(const Stmt *construct); // of its first statement alone
 bool is_written_in(const Effects *effects, const Symbol *root);
 bool may_change(const Effects *effects, const Term *designator); // going by names and components alone
 TermList path_of(const Term *designator);                        // its parts, from the variable on

@@ -98,16 +98,6 @@ static bool assign_whole(Team *team, Stmt *statement, const Effects *effects) {
   return true;
 }
 
-// Of a construct's first statement alone. To give a variable another name is not yet to use it.
-static Effects opening_effects(const Stmt *construct) {
-  Effects effects = {0};
-  if (construct->kind != STMT_ASSOCIATE) add_own_effects(&effects, construct);
-  SymbolList names = construct->kind == STMT_ASSOCIATE ? construct->inner_scope->symbols : (SymbolList){0};
-  FOR_EACH(name, names)
-    is_variable(name->selector) ? add_subscripts(&effects, name->selector) : add_term_effects(&effects, name->selector);
-  return effects;
-}
-
 typedef struct {
   bool is_possible, spreads;
 } Verdict;

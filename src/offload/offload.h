@@ -21,7 +21,7 @@ typedef struct {
 } Reach;
 typedef VEC(Reach) ReachList;
 
-// A launch, or a DO, IF or SELECT CASE that the host runs around further steps.
+// A launch, or a DO, IF, SELECT CASE, ASSOCIATE or BLOCK that the host runs around further steps.
 typedef struct Step Step;
 typedef VEC(Step *) StepList;
 struct Step {

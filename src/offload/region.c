@@ -4,8 +4,8 @@
 
 typedef struct {
   Stmt *directive;
-  Map shared;    // scalars that a clause puts in device memory
-  Map *counters; // the indices of the loops that the host runs around the statement being planned
+  Map shared;   // scalars that a clause puts in device memory
+  Map counters; // the indices of the loops that the host runs around the statement being planned
   bool is_kernels, is_serial, is_single_launch;
   bool can_be_split; // nothing but numbers and shared data would have to pass from one launch to the next
 } Region;
@@ -90,7 +90,7 @@ static LoopPlan *new_plan(const Region *region, StmtList body) {
     TermList path = path_of(access.term);
     FOR_EACH(part, path) is_on_device |= part->symbol && is_shared(region, part->symbol);
     if (is_on_device) map_put(&plan->by_address, last, plan);
-    if (map_get(region->counters, last)) map_put(&plan->host_counters, last, plan);
+    if (map_get(&region->counters, last)) map_put(&plan->host_counters, last, plan);
   }
   return plan;
 }
@@ -215,7 +215,7 @@ static bool jumps_between(StmtList statements) {
 
 // In KERNELS a scalar that is present means its copy, though no clause in sight need say so.
 static bool has_device_value(const Region *region, const Term *term) {
-  if (map_get(region->counters, last_symbol(term))) return false;
+  if (map_get(&region->counters, last_symbol(term))) return false;
   return region->is_kernels || term->kind != TERM_SYMBOL || is_shared(region, term->symbol) || is_indirect_scalar(term);
 }
 
@@ -233,10 +233,41 @@ static bool is_current_on_host(const Region *region, const Term *term) {
   return !is_written_in(&effects, term->symbol);
 }
 
+// The host's own scalar goes to each launch by value, under either of its names, so neither may change it.
+static bool is_host_number(const Region *region, const Term *selector) {
+  return is_current_on_host(region, selector) && is_plain_scalar(selector);
+}
+
+static bool host_can_give_name(const Region *region, const Stmt *construct, const Symbol *name) {
+  const Term *selector = name->selector;
+  if (!selector)
+    return name->kind == SYMBOL_VARIABLE && !name->attributes && !is_saved(name) && !name->rank &&
+           name->type.class >= TYPE_INTEGER && name->type.class <= TYPE_LOGICAL;
+  if (!is_variable(selector)) return !selector->rank && is_numeric(selector->type) && !returns_pointer(selector);
+  const Symbol *root = root_symbol(selector);
+  Effects effects = effects_of(construct->body);
+  if (is_host_number(region, selector) && (is_written_in(&effects, name) || is_written_in(&effects, root)))
+    return false;
+  return !root->owner->is_device && !is_device_space(term_space(selector)) && !is_part_of_elements(selector) &&
+         !has_vector_subscript(selector) && selector->kind != TERM_PART && selector->type.class != TYPE_CHARACTER &&
+         !selector->type.polymorphic && !is_in_clause(region->directive, " private firstprivate reduction ", root);
+}
+
+static bool gives_names(const Stmt *construct) {
+  return construct->kind == STMT_ASSOCIATE || (construct->kind == STMT_BLOCK && !construct->name);
+}
+
+static bool host_can_open(const Region *region, const Stmt *construct) {
+  if (!gives_names(construct))
+    return construct->kind == STMT_DO || construct->kind == STMT_IF || construct->kind == STMT_SELECT_CASE;
+  FOR_EACH(name, construct->inner_scope->symbols)
+    if (!host_can_give_name(region, construct, complete(name))) return false;
+  return !construct->inner_scope->uses.count;
+}
+
 // The host has its own scalars, and can fetch single numbers from the device.
 static bool host_can_steer(const Region *region, const Stmt *construct) {
-  Effects effects = {0};
-  add_own_effects(&effects, construct);
+  Effects effects = opening_effects(construct);
   FOR_EACH(branch, construct->branches) add_own_effects(&effects, branch);
   bool can = !effects.obstacle;
   FOR_EACH(access, effects.accesses) {
@@ -251,8 +282,7 @@ static bool host_can_steer(const Region *region, const Stmt *construct) {
     can &= variable->kind == TERM_SYMBOL && is_plain_scalar(variable) && !is_indirect_scalar(variable) &&
            !is_shared(region, variable->symbol);
   FOR_EACH(branch, construct->branches) can &= !jumps_between(branch->body);
-  return can && !jumps_between(construct->body) &&
-         (construct->kind == STMT_DO || construct->kind == STMT_IF || construct->kind == STMT_SELECT_CASE);
+  return can && !jumps_between(construct->body) && host_can_open(region, construct);
 }
 
 static void add_launch(StepList *steps, LoopPlan *plan) {
@@ -301,14 +331,21 @@ static bool report_serial_loop(Stmt *statement, void *unused) {
 
 static Step *steering_step(const Region *region, Stmt *statement, StepList body) {
   Step *step = NEW(Step, .statement = statement, .body = body);
-  Effects effects = {0};
-  add_own_effects(&effects, statement);
+  Effects effects = opening_effects(statement);
   FOR_EACH(access, effects.accesses)
     if (can_fetch(access) && has_device_value(region, access.term)) PUSH(step->device_values, access.term);
   return step;
 }
 
-static StepList plan_steps(const Region *region, StmtList list, const Position *outer, const Stmt *owner) {
+// The names become the host's. One for a scalar that may be on the device means the copy there.
+static void leave_names_to_host(Region *region, const Stmt *construct) {
+  construct->inner_scope->is_device = false;
+  FOR_EACH(name, construct->inner_scope->symbols)
+    if (name->selector && !name->rank && is_variable(name->selector) && !is_host_number(region, name->selector))
+      map_put(&region->shared, name, region);
+}
+
+static StepList plan_steps(Region *region, StmtList list, const Position *outer, const Stmt *owner) {
   StepList steps = {0};
   StmtList run = {0};
   FOR_EACH(statement, list) {
@@ -325,7 +362,7 @@ static StepList plan_steps(const Region *region, StmtList list, const Position *
     if (!plan && !steers) {
       walk_statements(statement->body, report_serial_loop, NULL);
       walk_statements(statement->branches, report_serial_loop, NULL);
-      PUSH(run, statement);
+      if (run.count || is_executable(statement)) PUSH(run, statement);
       continue;
     }
     add_serial(region, &steps, run);
@@ -334,10 +371,11 @@ static StepList plan_steps(const Region *region, StmtList list, const Position *
       add_launch(&steps, plan);
       continue;
     }
+    if (gives_names(statement)) leave_names_to_host(region, statement);
     const Symbol *counter = statement->kind == STMT_DO && statement->left ? statement->left->term->symbol : NULL;
-    if (counter) map_put(region->counters, counter, statement);
+    if (counter) map_put(&region->counters, counter, statement);
     StepList body = plan_steps(region, statement->body, &here, statement);
-    if (counter) map_put(region->counters, counter, NULL);
+    if (counter) map_put(&region->counters, counter, NULL);
     PUSH(steps, steering_step(region, statement, body));
     FOR_EACH(branch, statement->branches) {
       Step *step = steering_step(region, branch, plan_steps(region, branch->body, &here, branch));
@@ -355,7 +393,8 @@ static void find_restored(const Region *region, Offload *offload, StepList steps
     find_restored(region, offload, step->body, seen);
     if (!step->launch) continue;
     FOR_EACH(result, step->launch->results) {
-      if (region->is_kernels || map_get(seen, last_symbol(result))) continue;
+      bool is_inner = lookup(region->directive->scope, root_term(result)->source->text) != root_symbol(result);
+      if (region->is_kernels || is_inner || map_get(seen, last_symbol(result))) continue;
       map_put(seen, last_symbol(result), result);
       PUSH(offload->restored, result);
     }
@@ -378,8 +417,7 @@ static bool is_one_launch(Region *region, const Position *position) {
 void plan_compute_region(const Position *position) {
   static const char data_clauses[] = " copy copyin copyout create present no_create deviceptr ";
   Stmt *directive = statement_at(position);
-  Region region = {
-      .directive = directive, .counters = NEW_ARRAY(Map, 1), .is_kernels = equal(directive->name, "kernels")};
+  Region region = {.directive = directive, .is_kernels = equal(directive->name, "kernels")};
   region.is_serial = equal(directive->name, "serial") || jumps_between(directive->body);
   Map repointed = {0};
   walk_statements(directive->body, note_pointer_assignment, &repointed);

@@ -9,7 +9,11 @@ void scan_region_loop(LoopPlan *plan) {
     const Symbol *root = root_symbol(usage->term);
     bool is_input = (root->attributes & (ATTR(INTENT_IN) | ATTR(INTENT_OUT) | ATTR(POINTER))) == ATTR(INTENT_IN) &&
                     !root->type.derived;
-    if (last_symbol(usage->term) == root) usage->may_be_written &= !is_input && is_written_in(&effects, root);
+    if (last_symbol(usage->term) != root) continue;
+    // The scan takes the selector of an associate name to be only read.
+    usage->may_be_written |= is_plain_scalar(usage->term) && !usage->writes && !usage->updates &&
+                             (plan->is_serial || plan->scalars_are_firstprivate);
+    usage->may_be_written &= !is_input && is_written_in(&effects, root);
   }
 }
 
