@@ -46,15 +46,15 @@ static void add_guards(StringList *guards, const Term *term, bool is_followed) {
 }
 
 // Opens an IF for each guard, and returns their number.
-int open_guards(const Term *term) {
+int open_guards(const Term *term, bool is_followed) {
   StringList guards = {0};
-  add_guards(&guards, term, false);
+  add_guards(&guards, term, is_followed);
   FOR_EACH(condition, guards) before("if (%s) then", condition);
   return guards.count;
 }
 
 void tell_of_use(const char *use, const Term *object) {
-  int guards = open_guards(object);
+  int guards = open_guards(object, false);
   before("call @host_%s%s(%s, %s)", use, runtime_twin(object->type), text_of(object), call_site());
   while (guards--) before("end if");
 }

@@ -8,7 +8,7 @@
 // copies.c
 bool is_keeping(Scope *scope);
 const char *new_scalar(const char *type);
-int open_guards(const Term *term);
+int open_guards(const Term *term, bool is_followed);
 void tell_of_use(const char *use, const Term *object);
 void ask_for(const Effects *effects);
 void ask_for_term(Term *term);

@@ -40,13 +40,13 @@ static const char *push_arguments(const KernelLoop *launch, StringList *results,
       push_argument(pushed.is_outcome ? reduced : text_of(pushed.term), pushed.term->type, NULL);
       continue;
     }
-    const char *text = text_of(pushed.term);
+    const char *text = format(pushed.is_length ? "@len(%s, 8)" : "%s", text_of(pushed.term));
     if (results && is_local_number(pushed.term)) {
       text = new_scalar(type_text(pushed.term->type));
       before("%s = %s", text, text_of(pushed.term));
       if (pushed.is_outcome) PUSH(*results, format("%s = %s", text_of(pushed.term), text));
     }
-    int guards = launch->maps_host_data ? open_guards(pushed.term) : 0;
+    int guards = launch->maps_host_data ? open_guards(pushed.term, pushed.is_length) : 0;
     push_argument(text, pushed.term->type, pushed.with_bounds ? whole_symbol(pushed.term) : NULL);
     while (guards--) before("else\ncall @push()\nend if");
   }

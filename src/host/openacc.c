@@ -156,7 +156,7 @@ static TermList borrowed_variables(const Stmt *directive) {
       const Symbol *root = root_symbol(item->term);
       bool uses_copy = equal(clause.name, "firstprivate");
       FOR_EACH(kept, directive->offload->restored) uses_copy |= root_symbol(kept) == root;
-      if (uses_copy && (root->rank || root->type.derived) && term_space(item->term) == SPACE_HOST)
+      if (uses_copy && (root->rank || root->type.class > TYPE_LOGICAL) && term_space(item->term) == SPACE_HOST)
         PUSH(borrowed, item->term);
     }
   }

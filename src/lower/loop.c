@@ -26,7 +26,8 @@ Frame *mapped_loop;
 static IrArgument *push(Term *term, CufcArgumentKind kind) {
   IrArgument *argument = new_argument(term_text(term), kind);
   PUSH(frame->loop->kernel->arguments, argument);
-  PUSH(frame->loop->host->pushes, (Pushed){term, kind == CUFC_ARG_ARRAY, kind == CUFC_ARG_REDUCTION});
+  PUSH(frame->loop->host->pushes,
+       (Pushed){.term = term, .with_bounds = kind == CUFC_ARG_ARRAY, .is_outcome = kind == CUFC_ARG_REDUCTION});
   return argument;
 }
 
@@ -50,13 +51,16 @@ static bool host_can_name(const Term *term) {
 
 static bool is_array(Symbol *component) { return component->rank || has(component, ATTR(ALLOCATABLE) | ATTR(POINTER)); }
 
+static bool has_open_length(const Term *term) { return term->type.class == TYPE_CHARACTER && term->type.length < 0; }
+
 static void map_argument(IrArgument *argument, const Term *term) {
   enum { MOST_COMPONENTS_BY_VALUE = 32 };
   const LoopPlan *plan = frame->loop->plan;
   Symbol *last = last_symbol(term);
-  bool is_large = term->type.derived &&
-                  (term->type.polymorphic || term->type.derived->components.count > MOST_COMPONENTS_BY_VALUE ||
-                   any_component(term->type, is_array));
+  bool is_large = has_open_length(term) ||
+                  (term->type.derived &&
+                   (term->type.polymorphic || term->type.derived->components.count > MOST_COMPONENTS_BY_VALUE ||
+                    any_component(term->type, is_array)));
   if (argument->kind == CUFC_ARG_VALUE && (is_large || map_get(&plan->by_address, last)))
     argument->kind = CUFC_ARG_ADDRESS;
   bool is_own = argument->kind == CUFC_ARG_VALUE && term->kind == TERM_SYMBOL && !term->type.derived &&
@@ -83,6 +87,21 @@ static bool may_be_another(const IrArgument *argument, const Term *term) {
   return may && !plan->may_decline;
 }
 
+// It travels as single characters, and its length follows as one more argument.
+static Operand *receive_string(IrArgument *argument, Term *term, const Symbol *whole) {
+  Type type = term->type;
+  type.length = 1;
+  Operand *string = receive(argument, type, term->rank, whole);
+  IrArgument *length = push(term, CUFC_ARG_VALUE);
+  LAST(frame->loop->host->pushes).is_length = true;
+  length->size = I8->size;
+  length->name = format("len(%s)", length->name);
+  string->type = term->type;
+  string->length = add_parameter(length, I8);
+  if (term->rank && ir_is_constant(string->dimensions[0].stride)) string->dimensions[0].stride = string->length;
+  return string;
+}
+
 static Operand *capture(Term *term) {
   const Symbol *whole = whole_symbol(term);
   const Usage *usage = map_get(&frame->loop->plan->by_symbol, last_symbol(term));
@@ -101,8 +120,11 @@ static Operand *capture(Term *term) {
   if (argument->kind == CUFC_ARG_VALUE && whole && has(whole, ATTR(OPTIONAL) | ATTR(POINTER) | ATTR(ALLOCATABLE)))
     argument->flags |= CUFC_OPTIONAL;
   Type type = term->type;
-  type.polymorphic &= !frame->loop->plan->takes_class_objects || term->rank || !type.derived || (usage && usage->role);
-  Operand *object = receive(argument, type, term->rank, whole);
+  type.polymorphic &= !frame->loop->plan->is_openacc || term->rank || !type.derived || (usage && usage->role);
+  // An assignment could change a length that is deferred.
+  bool takes_length = has_open_length(term) && frame->loop->plan->is_openacc && whole &&
+                      !(has(whole, ATTR(ALLOCATABLE)) && needs_original);
+  Operand *object = takes_length ? receive_string(argument, term, whole) : receive(argument, type, term->rank, whole);
   object->type.polymorphic = term->type.polymorphic;
   while (whole && whole->selector) whole = last_symbol(whole->selector);
   argument->may_alias |= whole && has(whole, ATTR(POINTER) | ATTR(TARGET));
@@ -265,8 +287,9 @@ static void bind_private(const Usage *usage) {
   if (map_get(&frame->bindings, symbol)) return;
   bool is_pointer = usage->role == ROLE_PRIVATE && has(symbol, ATTR(POINTER));
   bool has_own_shape = is_pointer || !root->rank || (has_constant_shape(symbol) && !symbol->selector);
-  const Operand *given = usage->role == ROLE_COPIED || !has_own_shape ? capture(root) : NULL;
-  IrExpr *length = root->type.class == TYPE_CHARACTER ? declared_length(symbol) : NULL;
+  bool takes_length = has_open_length(root) && frame->loop->plan->is_openacc && !is_pointer;
+  const Operand *given = usage->role == ROLE_COPIED || !has_own_shape || takes_length ? capture(root) : NULL;
+  IrExpr *length = takes_length ? given->length : declared_length(symbol);
   Operand *copy = is_pointer ? local_variable(symbol)
                              : temporary(root->type, length, root->rank,
                                          has_own_shape ? declared_shape(symbol) : given->dimensions);

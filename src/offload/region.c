@@ -76,7 +76,7 @@ static bool is_indirect_scalar(const Term *term) {
 static LoopPlan *new_plan(const Region *region, StmtList body) {
   LoopPlan *plan =
       NEW(LoopPlan, .statement = region->is_single_launch ? region->directive : body.items[0], .body = body,
-          .maps_host_data = true, .takes_class_objects = true, .scalars_are_firstprivate = !region->is_kernels,
+          .maps_host_data = true, .is_openacc = true, .scalars_are_firstprivate = !region->is_kernels,
           .keeps_no_scalars = !region->is_kernels && region->is_single_launch);
   walk_statements((StmtList){&(Stmt *){region->directive}, 1, 1}, note_own_clauses, &plan->own_clauses);
   Effects effects = effects_of(body);
