@@ -226,6 +226,32 @@ void cufc_acc_locate(Packed *packed, const Descriptor *variable, bool wanted, bo
   unlock_mappings();
 }
 
+// `d%x` of an array goes to a procedure in place if it is present. Otherwise it goes as a copy, as gfortran would pass
+// it, so that the procedure can make `d%x` and `d%y` present side by side.
+void cufc_acc_push_part(Packed *packed, const Descriptor *part) {
+  View view;
+  char *start, *end;
+  view_from_descriptor(&view, part);
+  host_range(&view, &start, &end);
+  lock_mappings();
+  bool stays = start == end || mapping_over(start, end);
+  unlock_mappings();
+  for (int d = 0; d < view.rank; d++) stays &= view.dimension[d].stride % view.element == 0;
+  packed->stand_in = stays ? NULL : must_allocate(sizeof(StandIn));
+  if (!stays) {
+    check(stand_in_begin(packed->stand_in, &view, CUFC_HOST, false, NULL), NULL, "copying an argument");
+    move_on_host(&packed->stand_in->packed, &view);
+  }
+  *push_argument() = stays ? view : packed->stand_in->packed;
+}
+
+void cufc_acc_end_part(Packed *packed, bool copies_out) {
+  if (!packed->stand_in) return;
+  if (copies_out) move_on_host(&packed->stand_in->original, &packed->stand_in->packed);
+  stand_in_end(packed->stand_in, false, NULL);
+  free(packed->stand_in);
+}
+
 // Ends a compute region, whose implicit copies go back.
 void cufc_acc_finish(bool waits, const char *site) {
   enter_or_die(site);

@@ -127,6 +127,7 @@ const char *converted(const char *text, Type from, Type to);
 // parts.c: each takes a term that has been named.
 void prepare_for_runtime(const Term *term); // which will get its descriptor
 bool is_misplaced_section(const Term *term);
+void keep_part_present(Term *actual, const Symbol *dummy);
 void point_by_strides(Term *target); // of a pointer or an associate name
 
 // call.c

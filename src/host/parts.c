@@ -41,16 +41,38 @@ void prepare_for_runtime(const Term *term) {
 }
 
 // An ordinary pointer with longer strides takes its place, which gfortran neither misplaces nor copies.
-void point_by_strides(Term *target) {
-  if (host_options.for_flang || !is_variable(target) || !target->rank || !is_part_of_elements(target) ||
-      !can_go_by_strides(target) || has_vector_subscript(target) || is_part_array(target))
-    return;
+static void point_at_pushed(Term *target) {
   const char *declaration = format("%s, pointer", type_text(target->type));
   const char *pointer = new_variable(declaration, target->rank);
-  prepare_for_runtime(target);
-  before("nullify(%s)\ncall @push(%s)", pointer, text_of(target)); // the first sets its type and rank
+  before("nullify(%s)", pointer); // which sets its type and rank
   before("block\ninterface\npure subroutine cufc_point_at_pushed(cufc__p)\n%s, intent(inout) :: cufc__p%s\n"
          "end subroutine\nend interface\ncall cufc_point_at_pushed(%s)\nend block",
          declaration, deferred_shape(target->rank), pointer);
   splice(target->source->span, "%s", pointer);
+}
+
+static bool is_copied_part(const Term *term) {
+  return !host_options.for_flang && is_variable(term) && term->rank && is_part_of_elements(term) &&
+         !has_vector_subscript(term) && !is_part_array(term);
+}
+
+void point_by_strides(Term *target) {
+  if (!is_copied_part(target) || !can_go_by_strides(target)) return;
+  prepare_for_runtime(target);
+  before("call @push(%s)", text_of(target));
+  point_at_pushed(target);
+}
+
+// gfortran would pass a copy, which is not present on the device.
+void keep_part_present(Term *actual, const Symbol *dummy) {
+  Type type = actual->type;
+  if (!is_copied_part(actual) || is_misplaced_section(actual) || is_half(type) ||
+      !(is_numeric(type) || type.class == TYPE_LOGICAL) || root_symbol(actual)->selector)
+    return;
+  bool is_input = has(dummy, ATTR(INTENT_IN)) && !has(dummy, ATTR(INTENT_OUT));
+  const char *packed = new_variable("type(@packed)", 0);
+  prepare_for_runtime(actual);
+  before("call @acc_push_part(%s, %s)", packed, text_of(actual));
+  after("call @acc_end_part(%s, .%s._1)", packed, is_input ? "false" : "true");
+  point_at_pushed(actual);
 }
