@@ -113,13 +113,13 @@ static bool is_short(Term *actual, Symbol *dummy) {
 }
 
 static bool may_need_device_copy(const Term *call, const Symbol *dummy) {
-  return host_options.openacc && dummy && dummy->form == FORM_ASSUMED_SHAPE &&
+  return host_options.openacc && dummy->form == FORM_ASSUMED_SHAPE &&
          !(procedure_attributes(call->symbol) & ATTR(PURE)) && !work->repeated;
 }
 
 // gfortran copies such an array even if it is contiguous, and the copy would not be present on the device.
 static bool would_lose_device_copy(const Term *call, const Term *actual, const Symbol *dummy) {
-  return may_need_device_copy(call, dummy) && has(dummy, ATTR(CONTIGUOUS)) && !is_simply_contiguous(actual) &&
+  return dummy && may_need_device_copy(call, dummy) && has(dummy, ATTR(CONTIGUOUS)) && !is_simply_contiguous(actual) &&
          !has_vector_subscript(actual) && !is_part_of_elements(actual) && !is_part_array(actual) &&
          !actual->type.polymorphic && actual->type.class != TYPE_CHARACTER && actual->type.class != TYPE_UNKNOWN;
 }
@@ -162,7 +162,7 @@ static void pass_variable(const Term *call, Term *actual, Symbol *dummy, bool to
     pass_packed(actual, dummy, actual->type, actual->rank);
     return;
   }
-  if (space == SPACE_HOST && may_need_device_copy(call, dummy) && !has(dummy, ATTR(CONTIGUOUS)))
+  if (space == SPACE_HOST && dummy && may_need_device_copy(call, dummy) && !has(dummy, ATTR(CONTIGUOUS)))
     keep_part_present(actual, dummy);
   if (!(is_device_space(space) || (space != SPACE_HOST && to_device))) return;
   if (dummy && (has(dummy, ATTR(POINTER) | ATTR(ALLOCATABLE)) || procedure_attributes(call->symbol) & ATTR(ELEMENTAL)))

@@ -63,16 +63,21 @@ void point_by_strides(Term *target) {
   point_at_pushed(target);
 }
 
+static bool is_input(const Symbol *dummy) {
+  return (dummy->attributes & (ATTR(INTENT_IN) | ATTR(INTENT_OUT) | ATTR(POINTER))) == ATTR(INTENT_IN);
+}
+
 // gfortran would pass a copy, which is not present on the device.
 void keep_part_present(Term *actual, const Symbol *dummy) {
   Type type = actual->type;
   if (!is_copied_part(actual) || is_misplaced_section(actual) || is_half(type) ||
       !(is_numeric(type) || type.class == TYPE_LOGICAL) || root_symbol(actual)->selector)
     return;
-  bool is_input = has(dummy, ATTR(INTENT_IN)) && !has(dummy, ATTR(INTENT_OUT));
+  const Symbol *root = root_symbol(actual);
+  bool stays_unchanged = is_input(dummy) || (is_input(root) && !has_dynamic_component(root->type));
   const char *packed = new_variable("type(@packed)", 0);
   prepare_for_runtime(actual);
   before("call @acc_push_part(%s, %s)", packed, text_of(actual));
-  after("call @acc_end_part(%s, .%s._1)", packed, is_input ? "false" : "true");
+  after("call @acc_end_part(%s, .%s._1)", packed, stays_unchanged ? "false" : "true");
   point_at_pushed(actual);
 }
