@@ -59,6 +59,7 @@ static void begin(Launch *launch, CufcKernel *kernel, const char *site, void *st
   launch->spans = is_captured(stream) ? spans : NULL;
   launch->parameters = memset(parameters, 0, kernel->parameter_bytes);
   launch->message[0] = '\0';
+  refresh_routine_records(launch);
 }
 
 #define REJECT(launch, status, ...) (snprintf((launch)->message, MESSAGE_SIZE, __VA_ARGS__), (status))

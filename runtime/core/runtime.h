@@ -264,6 +264,9 @@ void borrow_view(const View *view, bool writes, const char *site);  // for the h
 void acc_data(const View *view, long long action, const char *name, const char *site);
 void acc_attach(char *object, long long bytes, const View *target, bool attaches, const char *site);
 Translated translate_argument(const CufcArgument *argument, View *view);
+void refresh_routine_records(const Launch *launch);
+typedef int RecordVisitor(const char *pointer_symbol, void *record, void *context);
+int visit_routine_records(const CufcImage *image, RecordVisitor *visit, void *context); // until one fails
 
 // runtime/mpi
 

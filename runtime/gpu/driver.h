@@ -112,6 +112,7 @@ enum { LAUNCH_COOPERATIVE = 2, LAUNCH_CLUSTER = 4, LAUNCH_OVERLAPS = 6 };
   X(cuLinkComplete, void *, void **, size_t *)                                                                         \
   X(cuLinkDestroy, void *)                                                                                             \
   X(cuModuleLoadData, void **, const void *)                                                                           \
+  X(cuModuleGetGlobal_v2, void **, size_t *, void *, const char *)                                                     \
   X(cuModuleGetFunction, void **, void *, const char *)                                                                \
   X(cuFuncGetAttribute, int *, int, void *)                                                                            \
   X(cuFuncSetAttribute, void *, int, int)                                                                              \

@@ -66,6 +66,17 @@ static int add_imports(Link *link, const CufcImage *image) {
   return 0;
 }
 
+static int point_at_record(const char *symbol, void *record, void *module) {
+  enum { NOT_FOUND = 500 };
+  void *pointer;
+  size_t bytes;
+  int status = CALL(cuModuleGetGlobal_v2, &pointer, &bytes, module, symbol);
+  if (status == NOT_FOUND) return 0; // the linker has dropped a routine that nothing calls
+  TRY(status);
+  TRY(CALL(cuMemcpyAsync, pointer, &record, sizeof record, NULL));
+  return CALL(cuStreamSynchronize, NULL);
+}
+
 int load_linked(void **module, const CufcImage *image, const char *const *options, char message[MESSAGE_SIZE]) {
   char log[MESSAGE_SIZE / 2] = "";
   int keys[] = {ERROR_LOG, ERROR_LOG_SIZE};
@@ -78,6 +89,8 @@ int load_linked(void **module, const CufcImage *image, const char *const *option
   if (!status) status = add_imports(&link, image);
   if (!status) status = CALL(cuLinkComplete, link.state, &cubin, &size);
   if (!status) status = CALL(cuModuleLoadData, module, cubin);
+  for (int i = 0; i < link.count && !status; i++)
+    status = visit_routine_records(link.images[i], point_at_record, *module);
   CALL(cuLinkDestroy, link.state);
   if (status && !*message)
     snprintf(message, MESSAGE_SIZE, "its device procedures could not be linked (CUDA C needs nvcc -rdc=true): %s", log);

@@ -22,6 +22,7 @@ const char *c_call(const Output *out, const IrFunction *function, StringList fir
 
 // `owner` is the function whose variables it uses: itself, unless it is another body for that one.
 void emit_function(Output *out, const IrFunction *function, const IrFunction *owner);
+void emit_arguments(Output *out, const IrKernel *kernel); // their table, with offsets into SYMBOL_parameters
 void emit_kernel(Output *out, const IrKernel *kernel, int number);
 typedef enum { DEBUG_DEFINE, DEBUG_DECLARE, DEBUG_UNDEFINE } DebugPart; // before a function, in it, and after it
 void emit_debug_names(Output *out, const IrFunction *function, DebugPart part);

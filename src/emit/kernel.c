@@ -103,7 +103,7 @@ static void emit_entry(Output *out, const IrKernel *kernel) {
   line(out, "}");
 }
 
-static void emit_arguments(Output *out, const IrKernel *kernel) {
+void emit_arguments(Output *out, const IrKernel *kernel) {
   FOR_EACH(argument, kernel->arguments)
     if (argument->module) line(out, "CufcModuleData %s;", argument->module);
   line(out, "static const CufcArgument %s_arguments[] = {", kernel->symbol);

@@ -12,6 +12,8 @@ static const char *gpu_symbol(const IrFunction *function) {
   return function->is_interoperable ? function->symbol : format("cufc_device_%s", function->symbol);
 }
 
+static const char *record_name(const IrFunction *routine) { return format("cufc_record_of_%s", routine->symbol); }
+
 static const char *heading(const IrFunction *function, const char *name, bool takes_thread) {
   StringList parameters = {0};
   if (takes_thread) PUSH(parameters, "CufcThread *t");
@@ -25,7 +27,10 @@ static void forward(Output *out, const IrFunction *function, const char *name, b
   StringList arguments = {0};
   if (takes_thread) PUSH(arguments, "t");
   FOR_EACH(parameter, function->parameters) PUSH(arguments, parameter->name);
-  FOR_EACH(data, function->captured) PUSH(arguments, data->name);
+  FOR_EACH(data, function->captured)
+    PUSH(arguments, !function->finds_own_data ? data->name
+                                              : format("%s%s->%s", data->type->kind >= IR_ARRAY ? "&" : "",
+                                                       record_name(function), data->name));
   line(out, "%s%s(%s);", function->result ? "return " : "", name, join(arguments, ", "));
 }
 
@@ -59,7 +64,41 @@ void emit_import(Output *out, const IrFunction *function) {
   line(out, "}");
 }
 
+// The runtime fills the record as it does the parameters of a kernel, and sets the pointer to it.
+static void emit_routine_record(Output *out, const IrFunction *routine) {
+  const char *name = record_name(routine);
+  IrKernel layout = {.symbol = name};
+  Map listed = {0};
+  line(out, "typedef struct {");
+  FOR_EACH(variable, routine->captured) {
+    IrArgument *data = variable->argument;
+    if (map_get(&listed, data)) continue;
+    map_put(&listed, data, data);
+    FOR_EACH(part, data->variables) line(out, "%s %s;", c_type(part->type), part->name);
+    PUSH(layout.arguments, arena_copy(data, sizeof *data));
+    if (data->is_written) LAST(layout.arguments)->flags |= CUFC_WRITTEN;
+  }
+  line(out, "} %s_parameters;", name);
+  line(out, "#if !CUFC_GPU");
+  line(out, "static %s_parameters *%s;", name, name);
+  emit_arguments(out, &layout);
+  line(out, "static CufcKernel %s_layout = {", name);
+  line(out, ".image = &cufc_image, .name = \"%s\", .site = %s, .symbol = \"%s\",", routine->symbol,
+       c_string(format("%s:%d", routine->loc.file, routine->loc.line)), name);
+  line(out, ".arguments = %s_arguments, .argument_count = %d, .parameter_bytes = sizeof *%s,", name,
+       layout.arguments.count, name);
+  line(out, "};");
+  line(out, "void cufc_add_routine(CufcKernel *layout, void *pointer), cufc_remove_routine(CufcKernel *layout);");
+  line(out, "__attribute__((constructor)) static void %s_add(void) { cufc_add_routine(&%s_layout, &%s); }", name, name,
+       name);
+  line(out, "__attribute__((destructor)) static void %s_remove(void) { cufc_remove_routine(&%s_layout); }", name, name);
+  line(out, "#elif defined(CUFC_EXPORTS)");
+  line(out, "extern \"C\" { __device__ %s_parameters *%s; }", name, name);
+  line(out, "#endif");
+}
+
 static void emit_export(Output *out, const IrFunction *function) {
+  if (function->finds_own_data && function->captured.count) emit_routine_record(out, function);
   line(out, "#if !CUFC_GPU");
   line(out, "CufcImage *cufc_image_of_%s(void) { return &cufc_image; }", function->symbol);
   line(out, "%s {", heading(function, cpu_symbol(function), true));

@@ -127,8 +127,9 @@ struct IrFunction {
   int flags;
   bool always_inline;
   IrLinkage linkage;
-  const char *symbol;      // by which it is linked
-  bool is_interoperable;   // BIND(C)
+  const char *symbol;    // by which it is linked
+  bool is_interoperable; // BIND(C)
+  bool finds_own_data; // an external OpenACC routine, which reads what it captures from a record that the runtime fills
   IrVariableList supplied; // module data that a caller in another file passes to it
 
   // Set by pass_close, and true of the function with all that it calls.

@@ -116,4 +116,5 @@ void check_device_procedure(Symbol *procedure) {
   if (!may_be_called_from_elsewhere(procedure)) return;
   name_for_linking(function, procedure);
   function->linkage = IR_EXPORTED;
+  function->finds_own_data = takes_host_procedures && !function->is_interoperable;
 }

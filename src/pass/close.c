@@ -107,6 +107,18 @@ static bool is_supplied(const IrFunction *function) {
   return found == function->captured.count;
 }
 
+// No launch makes a copy for a routine that it cannot see, so an array must have one of its own.
+static bool can_find_data(const IrFunction *routine) {
+  FOR_EACH(variable, routine->captured) {
+    const IrArgument *data = variable->argument;
+    if (data->kind == CUFC_ARG_VALUE || !(data->flags & CUFC_MAPPED) || data->flags & CUFC_ALWAYS_PRESENT) continue;
+    warning_at(routine->loc, "device code in other files cannot call '%s' unless '%s' is in '!$acc declare create'",
+               routine->symbol, data->name);
+    return false;
+  }
+  return true;
+}
+
 void pass_close(IrModule *module) {
   FOR_EACH(function, module->functions) {
     ir_walk(function->body, note_reference, function);
@@ -122,7 +134,8 @@ void pass_close(IrModule *module) {
   }
   // A caller in another file cannot supply these.
   FOR_EACH(function, module->functions)
-    if (function->linkage == IR_EXPORTED && (!is_supplied(function) || function->shared.count))
+    if (function->linkage == IR_EXPORTED &&
+        (!(function->finds_own_data ? can_find_data(function) : is_supplied(function)) || function->shared.count))
       function->linkage = IR_INTERNAL;
   place_shared_variables(module);
   FOR_EACH(kernel, module->kernels) {

@@ -3,3 +3,6 @@
 grep -q "common.f:1:.*cannot call 'scaled'.*COMMON" report.txt
 "$CUFC" -acc -gpu=nomanaged main.f90 routines.f twice.f -o main
 ./main
+"$CUFC" -acc -gpu=nomanaged tables.f90 users.f90 weighted.f90 declared.f90 -o declared 2>report.txt
+grep -q "weighted.f90:7:.*cannot call 'stranded' unless 'undeclared'" report.txt
+./declared
