@@ -75,7 +75,7 @@ typedef struct Frame {
   const Map *atomic_arrays;
   const Map *parts; // while all lanes of a warp run the statements; see LoopPlan
   IrExpr *lane, *index_after_spread;
-  const Stmt *spread_loop;
+  const Term *spread_control;
   bool wants_one_element; // of each array value
 } Frame;
 

@@ -61,10 +61,11 @@ void lower_part(Stmt *statement, const Part *part, void (*lower)(Stmt *)) {
   }
   ir_close();
   if (part->kind == PART_SPREAD) {
-    frame->spread_loop = statement;
+    frame->spread_control = part->control;
     frame->index_after_spread = ir_local("beyond", I8);
     lower(statement);
-    ir_assign(load(evaluate(statement->left->variable->term)), frame->index_after_spread);
+    if (statement->kind == STMT_DO)
+      ir_assign(load(evaluate(statement->left->variable->term)), frame->index_after_spread);
   }
   FOR_EACH(reduction, part->reductions) combine_lanes(reduction);
   join_lanes();

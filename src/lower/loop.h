@@ -26,7 +26,8 @@ typedef struct {
 // What the lanes of a warp do with a statement. All of them run one that is no such part.
 typedef struct {
   enum { PART_FIRST_LANE, PART_SPREAD } kind;
-  VEC(const Usage *) reductions; // of a DO that is spread over the lanes
+  Term *control; // of a loop that is spread over the lanes
+  VEC(const Usage *) reductions;
 } Part;
 
 typedef struct {
@@ -60,6 +61,8 @@ typedef struct {
 LoopPlan *plan_loop(Stmt *directive);
 void add_level(LoopPlan *plan, Stmt *loop, Term *control);
 void add_indices(LoopPlan *plan, Stmt *loop); // of a DO CONCURRENT or FORALL
+// Lower for an index that runs along the first dimensions of the arrays in the loop.
+double mean_dimension(const Stmt *loop, const Term *control);
 void scan_loop(LoopPlan *plan);
 Usage *usage_of(LoopPlan *plan, Term *term); // NULL unless it is a variable from outside
 bool is_updated_only(const LoopPlan *plan, const Usage *usage);

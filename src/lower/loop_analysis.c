@@ -413,8 +413,7 @@ static bool tally_subscripts(Term *term, void *context) {
   return true;
 }
 
-// Lower for an index that runs along the first dimensions of the arrays.
-static double mean_dimension(const Stmt *loop, const Term *control) {
+double mean_dimension(const Stmt *loop, const Term *control) {
   Tally tally = {.index = control->symbol};
   walk_terms(loop->body, tally_subscripts, &tally);
   return tally.uses ? (double)tally.dimensions / tally.uses : CUFC_MAX_RANK;

@@ -182,12 +182,15 @@ static void lower_loop_body(const Stmt *statement) {
   ir_label(frame->construct->cycle_label);
 }
 
+static void open_loop(Term *control, const Operand *index) {
+  (control == frame->spread_control ? open_spread_do : open_do)(control, index);
+}
+
 static void lower_do(const Stmt *statement) {
   frame->construct->cycle_label = ir_new_label();
   if (statement->left) {
     if (frame->loop) note_assignment(statement->left->variable->term);
-    (statement == frame->spread_loop ? open_spread_do : open_do)(statement->left->term,
-                                                                 evaluate(statement->left->variable->term));
+    open_loop(statement->left->term, evaluate(statement->left->variable->term));
     lower_loop_body(statement);
     ir_close();
     return;
@@ -210,7 +213,7 @@ static void lower_concurrent(const Stmt *statement) {
   for (int i = statement->exprs.count - 1; i >= 0; i--) {
     Term *control = statement->exprs.items[i]->term;
     bind_symbol(control->symbol, local_variable(control->symbol));
-    open_do(control, variable(control->symbol, NOWHERE));
+    open_loop(control, variable(control->symbol, NOWHERE));
   }
   ir_open_if(statement->left ? truth(evaluate(statement->left->term)) : ir_int(1));
   FOR_EACH(clause, statement->clauses) {

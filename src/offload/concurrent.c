@@ -66,6 +66,7 @@ bool offload_concurrent(const Position *position) {
   if (sharing && (uses_device_data || offload_options.openacc)) plan = plan_concurrent(position, true);
   const char *problem = sharing && !plan->is_serial ? sharing : find_bypassed_copy(plan);
   bool shares_scalars = keep_live_scalars(plan, position);
+  if (!plan->is_serial) plan_lanes(plan, NULL, NULL);
   Offload *offload = NEW(Offload, .is_fleeting = shares_scalars || plan->is_serial);
   Step *step = NEW(Step, .statement = loop);
   Effects effects = effects_of(plan->body);

@@ -115,7 +115,7 @@ void offload_element(const Position *position); // an assignment to a scalar
 // elements.c
 void offload_elements(const Unit *unit);
 
-// lanes.c
+// lanes.c. With no `is_parallel`, only a DO CONCURRENT is.
 void plan_lanes(LoopPlan *plan, bool (*is_parallel)(const void *context, const Stmt *loop), const void *context);
 
 // region.c

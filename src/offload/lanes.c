@@ -2,7 +2,8 @@
 // out those loops, all of them keep the private variables, and the first alone changes anything else.
 #include "offload/clauses.h"
 
-enum { FEWEST_TRIPS = 8 };
+// Of a loop with a directive, and of a DO CONCURRENT with none.
+enum { FEWEST_TRIPS = 8, FEWEST_UNASKED_TRIPS = 32 };
 
 typedef struct {
   const LoopPlan *plan;
@@ -25,10 +26,10 @@ static bool is_alias(const Team *team, const Symbol *root) {
   return is_private(team, root) && (root->selector || root->cray_pointer || has(root, ATTR(POINTER)));
 }
 
-static bool is_short(const Stmt *loop) {
+static bool is_short(const Term *control, int fewest) {
   int64_t first, last;
-  return fold_integer(operand(loop->left->term, 0), &first) && fold_integer(operand(loop->left->term, 1), &last) &&
-         last < first + FEWEST_TRIPS && !operand(loop->left->term, 2);
+  return fold_integer(operand(control, 0), &first) && fold_integer(operand(control, 1), &last) &&
+         last < first + fewest && !operand(control, 2);
 }
 
 static bool forget_part(Stmt *statement, void *parts) {
@@ -37,7 +38,8 @@ static bool forget_part(Stmt *statement, void *parts) {
 }
 
 static bool is_named_by(const Stmt *loop, const Stmt *promise, const char *clause, const Symbol *root) {
-  return is_in_clause(loop->directive, clause, root) || is_in_clause(promise->directive, clause, root);
+  return is_in_clause(loop, clause, root) || is_in_clause(loop->directive, clause, root) ||
+         is_in_clause(promise->directive, clause, root);
 }
 
 // What a BLOCK around the loop declares is from outside to it, and so may be a reduction.
@@ -52,13 +54,13 @@ static void scan_with_block_variables(LoopPlan *plan, Scope *scope) {
 }
 
 // Afterwards each lane has its own value of whatever private variable the loop sets, unless that is a reduction.
-static bool spread(Team *team, const Position *position, const Stmt *promise) {
+static bool spread(Team *team, const Position *position, Term *control, const Stmt *promise) {
   Stmt *loop = statement_at(position);
-  if (is_short(loop) || jumps_out(loop)) return false;
+  if (is_short(control, FEWEST_TRIPS) || jumps_out(loop)) return false;
   LoopPlan own = {.statement = loop, .body = just(position)};
-  add_level(&own, loop, loop->left->term);
+  add_level(&own, loop, control);
   scan_with_block_variables(&own, loop->scope);
-  Part *part = NEW(Part, .kind = PART_SPREAD);
+  Part *part = NEW(Part, .kind = PART_SPREAD, .control = control);
   Effects effects = effects_of(own.body);
   Map seen = {0};
   FOR_EACH(access, effects.accesses) {
@@ -67,19 +69,33 @@ static bool spread(Team *team, const Position *position, const Stmt *promise) {
     if (!access.writes || map_get(&seen, designator_key(access.term))) continue;
     map_put(&seen, designator_key(access.term), team);
     if (is_alias(team, root) || has_exact_role(team->plan, access.term, ROLE_RESULT)) return false;
-    if (!is_private(team, root) && is_named_by(loop, promise, " reduction ", root) &&
+    if (!is_private(team, root) && is_named_by(loop, promise, " reduction reduce ", root) &&
         !is_reduced_by_launch(team->plan, access.term))
       return false;
-    if (!is_private(team, root) || is_named_by(loop, promise, " private ", root)) continue;
+    if (!is_private(team, root) || is_named_by(loop, promise, " private local local_init ", root) ||
+        root->owner == loop->inner_scope)
+      continue;
     if (usage && is_plain_scalar(access.term) && is_updated_only(&own, usage))
       PUSH(part->reductions, usage);
-    else if (root != loop->left->term->symbol &&
+    else if (root != control->symbol &&
              (reads_before_setting(loop->body, root) || is_read_from(position, position->index + 1, root)))
       return false;
   }
   walk_statements(loop->body, forget_part, &team->parts);
   map_put(&team->parts, loop, part);
   return true;
+}
+
+// It pays if the lanes then make neighbouring accesses, and the launch's threads would not.
+static bool spread_concurrent(Team *team, const Position *position) {
+  Stmt *loop = statement_at(position);
+  LoopPlan own = {.statement = loop, .body = just(position), .usages = team->plan->usages};
+  add_indices(&own, loop);
+  Term *control = LAST(own.controls);
+  bool pays = loop->directive ? !find_clause(loop->directive, "seq")
+                              : !is_short(control, FEWEST_UNASKED_TRIPS) &&
+                                    mean_dimension(loop, control) < mean_dimension(loop, LAST(team->plan->controls));
+  return pays && !find_shared_scratch(&own) && spread(team, position, control, loop);
 }
 
 static bool assign_whole(Team *team, Stmt *statement, const Effects *effects) {
@@ -109,6 +125,10 @@ static Verdict assign_list(Team *team, StmtList list, const Position *outer, con
   FOR_EACH(statement, list) {
     if (!is_executable(statement) && statement->kind != STMT_BRANCH) continue;
     Position here = {list, statement_index, owner, outer};
+    if (statement->kind == STMT_CONCURRENT && spread_concurrent(team, &here)) {
+      verdict.spreads = true;
+      continue;
+    }
     bool is_construct = statement->kind == STMT_DO || statement->kind == STMT_IF || statement->kind == STMT_BRANCH ||
                         statement->kind == STMT_SELECT_CASE || statement->kind == STMT_ASSOCIATE ||
                         (statement->kind == STMT_BLOCK && !statement->name);
@@ -117,13 +137,14 @@ static Verdict assign_list(Team *team, StmtList list, const Position *outer, con
                            !(is_construct && map_get(&team->parts, statement));
     if (!is_construct) continue;
     bool is_counted = statement->kind == STMT_DO && statement->left;
-    bool is_marked = is_counted && team->is_parallel(team->context, statement);
+    bool is_marked = is_counted && team->is_parallel && team->is_parallel(team->context, statement);
     const Stmt *own_promise = is_marked ? statement : promise;
     int levels = is_marked ? promised_depth(statement->directive) : is_counted ? promised : 0;
     // The innermost parallel loop is the one along which memory lies.
     Verdict inner = assign_list(team, statement->body, &here, statement, own_promise, levels - 1);
     Verdict branches = assign_list(team, statement->branches, &here, statement, NULL, 0);
-    bool is_spread = levels > 0 && !(inner.spreads && inner.is_possible) && spread(team, &here, own_promise);
+    bool is_spread =
+        levels > 0 && !(inner.spreads && inner.is_possible) && spread(team, &here, statement->left->term, own_promise);
     verdict.is_possible &= is_spread || (inner.is_possible && branches.is_possible);
     verdict.spreads |= is_spread || inner.spreads || branches.spreads;
   }
