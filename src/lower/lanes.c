@@ -20,6 +20,7 @@ void open_spread_do(Term *control, const Operand *index) {
   IrExpr *step = operand(control, 2) ? ir_hold(evaluate_long(operand(control, 2))) : ir_long(1);
   IrExpr *trips = ir_hold(trip_count(first, ir_hold(evaluate_long(operand(control, 1))), step));
   IrExpr *trip = ir_local("trip", I8);
+  join_lanes(); // the loop may change what its limits were read from
   mark_written(index);
   ir_assign(frame->index_after_spread, ir_add(first, ir_multiply(trips, step)));
   ir_assign(trip, frame->lane);

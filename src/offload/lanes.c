@@ -23,13 +23,15 @@ static bool is_private(const Team *team, const Symbol *root) {
 
 // Through a private name for other data, a write could be of either kind.
 static bool is_alias(const Team *team, const Symbol *root) {
-  return is_private(team, root) && (root->selector || root->cray_pointer || has(root, ATTR(POINTER)));
+  return is_private(team, root) &&
+         (root->selector || root->cray_pointer || has(root, ATTR(POINTER)) || has_dynamic_component(root->type));
 }
 
 static bool is_short(const Term *control, int fewest) {
-  int64_t first, last;
+  int64_t first, last, step = 1;
   return fold_integer(operand(control, 0), &first) && fold_integer(operand(control, 1), &last) &&
-         last < first + fewest && !operand(control, 2);
+         (!operand(control, 2) || fold_integer(operand(control, 2), &step)) &&
+         ((double)last - (double)first) / (double)step < fewest;
 }
 
 static bool forget_part(Stmt *statement, void *parts) {
@@ -75,10 +77,12 @@ static bool spread(Team *team, const Position *position, Term *control, const St
     if (!is_private(team, root) || is_named_by(loop, promise, " private local local_init ", root) ||
         root->owner == loop->inner_scope)
       continue;
-    if (usage && is_plain_scalar(access.term) && is_updated_only(&own, usage))
+    bool is_half = access.term->type.class == TYPE_REAL && access.term->type.kind == 2; // which has no reductions
+    if (usage && is_plain_scalar(access.term) && !is_half && is_updated_only(&own, usage))
       PUSH(part->reductions, usage);
     else if (root != control->symbol &&
-             (reads_before_setting(loop->body, root) || is_read_from(position, position->index + 1, root)))
+             (has_associate_name(loop->scope, root) || reads_before_setting(loop->body, root) ||
+              is_read_from(position, position->index + 1, root)))
       return false;
   }
   walk_statements(loop->body, forget_part, &team->parts);
@@ -98,9 +102,27 @@ static bool spread_concurrent(Team *team, const Position *position) {
   return pays && !find_shared_scratch(&own) && spread(team, position, control, loop);
 }
 
+// Each lane has a share of its own in a reduction, so the lanes would disagree about whatever depends on that.
+static bool reads_share(const Team *team, const Effects *effects) {
+  FOR_EACH(access, effects->accesses)
+    if (is_reduced_by_launch(team->plan, access.term)) return true;
+  return false;
+}
+
+// Whether all lanes can enter it together.
+static bool is_joint_construct(const Team *team, const Stmt *statement) {
+  bool is_construct = statement->kind == STMT_DO || statement->kind == STMT_IF || statement->kind == STMT_BRANCH ||
+                      statement->kind == STMT_SELECT_CASE || statement->kind == STMT_ASSOCIATE ||
+                      (statement->kind == STMT_BLOCK && !statement->name);
+  if (!is_construct) return false;
+  Effects effects = opening_effects(statement);
+  FOR_EACH(branch, statement->branches) add_own_effects(&effects, branch);
+  return !reads_share(team, &effects);
+}
+
 static bool assign_whole(Team *team, Stmt *statement, const Effects *effects) {
   bool keeps_private = false;
-  bool changes_shared = effects->obstacle;
+  bool changes_shared = effects->obstacle || reads_share(team, effects);
   FOR_EACH(access, effects->accesses) {
     if (!access.writes) continue;
     if (is_alias(team, root_symbol(access.term))) return false;
@@ -129,9 +151,7 @@ static Verdict assign_list(Team *team, StmtList list, const Position *outer, con
       verdict.spreads = true;
       continue;
     }
-    bool is_construct = statement->kind == STMT_DO || statement->kind == STMT_IF || statement->kind == STMT_BRANCH ||
-                        statement->kind == STMT_SELECT_CASE || statement->kind == STMT_ASSOCIATE ||
-                        (statement->kind == STMT_BLOCK && !statement->name);
+    bool is_construct = is_joint_construct(team, statement);
     Effects effects = is_construct ? opening_effects(statement) : effects_of(just(&here));
     verdict.is_possible &= !statement->labels.count && assign_whole(team, statement, &effects) &&
                            !(is_construct && map_get(&team->parts, statement));

@@ -283,11 +283,20 @@ const char *find_bypassed_copy(const LoopPlan *plan) {
   return NULL;
 }
 
+// An inner loop may reach shared data by names that an iteration of the outer one has given it.
+static void bind_outer_names(Trace *trace, const Scope *scope) {
+  if (!scope->is_device || scope->unit) return;
+  bind_outer_names(trace, scope->parent);
+  FOR_EACH(name, scope->symbols)
+    if (name->selector) *meaning_of(trace, name) = meaning_of_term(trace, name->selector);
+}
+
 const char *find_shared_scratch(const LoopPlan *plan) {
   Effects effects = effects_of(plan->body);
   FOR_EACH(control, plan->controls) {
     if (is_offset(operand(control, 0), 0, operand(control, 1))) continue;
     Trace trace = {.control = control, .outside = effects.outside};
+    bind_outer_names(&trace, plan->statement->scope);
     meaning_of(&trace, control->symbol)->value = NEVER_REPEATS;
     follow_list(&trace, plan->body);
     const Survey *survey = trace.stores.count ? survey_loop(&effects, plan->loops.items[control_index], control) : NULL;

@@ -45,4 +45,30 @@ program inner_loops
     sums(i) = s
   end do
   print *, sum(sums)
+  ! Each thread has its own share of `total`, so the whole IF is for the first of a warp.
+  total = 0
+  do concurrent (j = 1:n) ! reduction(max:total)
+    s = 0
+    do concurrent (i = 1:m) ! warp
+      s = s + a(i, j)
+    end do
+    if (s > total) total = s
+  end do
+  print *, total
+  do concurrent (j = 1:n) ! offloaded,
+    associate (scratch => pair(:, j))
+      do concurrent (i = 1:m) ! in order
+        scratch(1) = a(i, j)
+        b(i, j) = 2 * scratch(1)
+      end do
+    end associate
+  end do
+  print *, sum(b)
+  do concurrent (j = 1:n) ! offloaded,
+    b(2, j) = 0
+    do concurrent (i = 5:1:-2) ! in order
+      b(i, j) = j
+    end do
+  end do
+  print *, sum(b)
 end program
