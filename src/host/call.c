@@ -1,5 +1,5 @@
 // Actual arguments: keeping the host compiler from touching device memory on the way into a procedure.
-#include "host/internal.h"
+#include "host/copies.h"
 
 static bool is_library_routine(const Term *call, const char *name) {
   return call->symbol->owner && call->symbol->owner->is_library && equal(call->symbol->name, name);
@@ -112,9 +112,31 @@ static bool is_short(Term *actual, Symbol *dummy) {
   return static_size(actual) < wanted;
 }
 
+// A function's arguments must go back before the statement goes on to use or change them, so it is called beforehand.
+static bool can_call_apart(const Term *call) {
+  return is_number(call->type) && !call->rank && !is_half(call->type) && !returns_pointer(call) &&
+         term_space(call) == SPACE_HOST && (!work->transfer || can_come_first(work->transfer, call, work->computed));
+}
+
+static void call_apart(Term *call, int pending) {
+  const char *result = new_scalar(type_text(call->type));
+  before("%s = %s", result, text_of(call));
+  finish_pending_since(pending);
+  splice(call->source->span, "%s", result);
+  PUSH(work->computed, call);
+}
+
+// A directive is an obstacle, and so is a call that cannot be seen into.
+static bool may_use_device(const Term *call) {
+  Effects effects = {0};
+  add_term_effects(&effects, (Term *)call);
+  return effects.obstacle || effects.is_opaque || effects.has_concurrent;
+}
+
 static bool may_need_device_copy(const Term *call, const Symbol *dummy) {
   return host_options.openacc && dummy->form == FORM_ASSUMED_SHAPE &&
-         !(procedure_attributes(call->symbol) & ATTR(PURE)) && !work->repeated;
+         !(procedure_attributes(call->symbol) & ATTR(PURE)) && !work->repeated && may_use_device(call) &&
+         (!dummy->owner->result || can_call_apart(call));
 }
 
 // gfortran copies such an array even if it is contiguous, and the copy would not be present on the device.
@@ -305,10 +327,13 @@ void rewrite_call(Term *call) {
   bool copies = call->symbol->owner && call->symbol->owner->is_library &&
                 (starts_with(call->symbol->name, "cudamemcpy") || starts_with(call->symbol->name, "cudamemset"));
   if (copies && !work->repeated) before("call @note_site(%s)", call_site());
-  bool object_is_passed = false;
+  bool object_is_passed = false, may_copy = false;
+  int pending = work->after.count;
   FOR_EACH(actual, call->operands) {
     object_is_passed |= actual == call->object;
     Symbol *dummy = interface ? interface->dummies.items[actual_index] : NULL;
+    may_copy |= actual && dummy && is_variable(actual) && may_need_device_copy(call, complete(dummy)) &&
+                (is_part_of_elements(actual) || would_lose_device_copy(call, actual, dummy));
     if (actual && call->symbol->statement)
       read_value(actual);
     else if (actual &&
@@ -328,6 +353,7 @@ void rewrite_call(Term *call) {
   if (untyped && untyped->type.class == TYPE_ANY && !untyped->type.polymorphic && untyped->form == FORM_ASSUMED_SIZE)
     splice(call->source->span, "@c_devptr(@transfer(@address_of(%s), @c_null_ptr))", text_of(operand(call, 0)));
   redirect_generic_call(call, NULL);
+  if (may_copy && interface->result && work->after.count > pending) call_apart(call, pending);
 }
 
 void rewrite_call_statement(Stmt *statement) {

@@ -44,14 +44,18 @@ typedef struct Work {
   int repeated;     // inside an implied DO, WHERE or FORALL, so a subscript may change while the statement runs
   bool stages_all;  // inside WHERE or FORALL
   Map staged, guarded;
+  const Stmt *transfer; // the statement, if it is input or output, whose items are evaluated in order
+  TermList computed;    // its functions that have been called beforehand
 } Work;
 extern Work *work;
 
 void begin_work(Scope *scope, Location loc);
 void before(const char *pattern, ...) PRINTF_LIKE(1);
 void after(const char *pattern, ...) PRINTF_LIKE(1);
-void finish_pending(void); // what was to come after the statement runs now
-void settle(Term *value);  // likewise, once the value has been computed
+// What was to come after the statement runs now, but for the first `count` lines.
+void finish_pending_since(int count);
+static inline void finish_pending(void) { finish_pending_since(0); }
+void settle(Term *value); // likewise, once the value has been computed
 bool has_work(void);
 const char *opening_lines(void);
 const char *closing_lines(void);

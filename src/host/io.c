@@ -62,6 +62,7 @@ static bool reads_own_subscripts(const Stmt *statement) {
 
 void rewrite_io(Stmt *statement) {
   bool is_input = equal(statement->name, "read");
+  work->transfer = statement;
   FOR_EACH(item, statement->specifiers) rewrite_specifier(statement, item);
   if (is_input && reads_own_subscripts(statement)) work->repeated = work->stages_all = true;
   FOR_EACH(item, statement->exprs) rewrite_item(item->term, is_input);

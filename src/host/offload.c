@@ -17,10 +17,7 @@ static const char *limits_of(const KernelLoop *launch) {
 }
 
 static bool is_local_number(const Term *term) {
-  const Symbol *symbol =
-      term->kind == TERM_SYMBOL && !term->rank && (is_numeric(term->type) || term->type.class == TYPE_LOGICAL)
-          ? term->symbol
-          : NULL;
+  const Symbol *symbol = term->kind == TERM_SYMBOL && !term->rank && is_number(term->type) ? term->symbol : NULL;
   return symbol && symbol->owner->kind != SCOPE_MODULE && !symbol->is_dummy && !symbol->storage && !symbol->selector &&
          !symbol->cray_pointer && !is_half(term->type) && term_space(term) == SPACE_HOST &&
          !has(symbol, ATTR(POINTER) | ATTR(ALLOCATABLE) | ATTR(TARGET)) && !has_associate_name(work->scope, symbol);

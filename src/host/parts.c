@@ -70,8 +70,8 @@ static bool is_input(const Symbol *dummy) {
 // gfortran would pass a copy, which is not present on the device.
 void keep_part_present(Term *actual, const Symbol *dummy) {
   Type type = actual->type;
-  if (!is_copied_part(actual) || is_misplaced_section(actual) || is_half(type) ||
-      !(is_numeric(type) || type.class == TYPE_LOGICAL) || root_symbol(actual)->selector)
+  if (!is_copied_part(actual) || is_misplaced_section(actual) || is_half(type) || !is_number(type) ||
+      root_symbol(actual)->selector)
     return;
   const Symbol *root = root_symbol(actual);
   bool stays_unchanged = is_input(dummy) || (is_input(root) && !has_dynamic_component(root->type));

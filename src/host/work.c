@@ -25,8 +25,8 @@ void after(const char *pattern, ...) {
   va_end(arguments);
 }
 
-void finish_pending(void) {
-  for (; work->after.count; work->after.count--) PUSH(work->before, LAST(work->after));
+void finish_pending_since(int count) {
+  for (; work->after.count > count; work->after.count--) PUSH(work->before, LAST(work->after));
 }
 
 static const char end_associate[] = "end associate";

@@ -48,13 +48,13 @@ static bool disturbs(const Effects *writer, const Effects *user) {
 }
 
 // Programs count on functions with side effects being called from left to right, above all in an output list.
-bool can_come_first(const Stmt *statement, Term *part) {
-  Earlier earlier = {.part = part};
+bool can_come_first(const Stmt *statement, const Term *part, TermList done) {
+  Earlier earlier = {.part = part, .effects.done = done};
   TermList terms = statement_terms(statement);
   FOR_EACH(term, terms)
     if (statement->kind != STMT_ASSIGN || term != statement->left->term) walk_term(term, note_earlier, &earlier);
   Effects own = {0};
-  add_term_effects(&own, part);
+  add_term_effects(&own, (Term *)part);
   return !earlier.effects.is_opaque && !disturbs(&earlier.effects, &own) && !disturbs(&own, &earlier.effects);
 }
 

@@ -104,6 +104,7 @@ static const Summary *summarize(Symbol *procedure) {
   add_declarations(&body, scope);
   summary->effects = (Effects){.is_opaque = body.is_opaque || scope->has_entry,
                                .writes_outside = body.writes_outside,
+                               .has_concurrent = body.has_concurrent,
                                .operations = body.operations};
   if (body.obstacle) block(&summary->effects, format("in '%s', %s", definition->spelling, body.obstacle));
   FOR_EACH(access, body.accesses) note_access(summary, scope, access);
@@ -165,6 +166,7 @@ static void add_call(Effects *effects, Term *call) {
   if (summary->effects.obstacle) block(effects, summary->effects.obstacle);
   effects->is_opaque |= summary->effects.is_opaque;
   effects->writes_outside |= summary->effects.writes_outside;
+  effects->has_concurrent |= summary->effects.has_concurrent;
   effects->operations += summary->effects.operations;
   FOR_EACH(symbol, summary->effects.outside) add_symbol_once(&effects->outside, symbol);
 }
@@ -268,6 +270,7 @@ void add_own_effects(Effects *effects, const Stmt *statement) {
   if (obstacle) block(effects, format("line %d has %s", span_location(statement->span).line, obstacle));
   effects->is_opaque |= statement->kind == STMT_INVALID || statement->kind == STMT_OTHER_ACTION ||
                         statement->kind == STMT_KERNEL_LOOP || statement->kind == STMT_ACC;
+  effects->has_concurrent |= statement->kind == STMT_CONCURRENT;
   if (!is_executable(statement)) return;
   // A namelist group has no term.
   FOR_EACH(item, statement->specifiers) effects->is_opaque |= !item->term;

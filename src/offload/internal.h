@@ -49,7 +49,6 @@ void check_lifetimes(Offload *offload);
 
 // ahead.c
 TermList output_items(const Stmt *statement); // those that can be computed before it
-bool can_come_first(const Stmt *statement, Term *part);
 // Like walk_term, but only over what is evaluated whenever the whole is.
 void walk_sure_terms(Term *term, bool (*visit)(Term *term, void *context), void *context);
 

@@ -61,11 +61,11 @@ static bool uses_cuda_data(Term *term) {
   return found;
 }
 
-static bool is_number(Type type) { return type.class >= TYPE_INTEGER && type.class <= TYPE_LOGICAL; }
-
+// gfortran loses the size of a constructor that is given a name, unless that is a constant.
 bool is_array_value(Term *term) {
   bool is_named = is_designator(term) && root_symbol(term)->kind == SYMBOL_CONSTANT;
-  return term->rank && (is_named || term->kind == TERM_ARRAY) && is_number(term->type) && !uses_cuda_data(term);
+  return term->rank && (is_named || (term->kind == TERM_ARRAY && static_size(term) >= 0)) && is_number(term->type) &&
+         !uses_cuda_data(term);
 }
 
 // The callee must be handed the caller's own memory, with nothing copied or freed on the way.
@@ -133,7 +133,8 @@ typedef struct {
 static bool find_handed_function(Term *term, void *context) {
   Search *search = context;
   bool is_handed = is_number(term->type) && !term->rank && can_hand_over(term) && !uses_cuda_data(term) &&
-                   !returns_pointer(term) && works_on_large_data(term) && can_come_first(search->statement, term);
+                   !returns_pointer(term) && works_on_large_data(term) &&
+                   can_come_first(search->statement, term, (TermList){0});
   if (is_handed) PUSH(search->calls, term);
   return !is_handed && !reduction_operation(term);
 }

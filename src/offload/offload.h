@@ -63,6 +63,7 @@ typedef struct {
   bool writes_outside;  // to any of them
   const char *obstacle; // the first reason why they cannot run on the device, or not in any order
   bool is_opaque;       // they may use any data at all
+  bool has_concurrent;  // a DO CONCURRENT is among them
   int operations;
   TermList done; // set beforehand: terms to leave out
 } Effects;
@@ -79,10 +80,12 @@ bool keeps_data_on_device(const Unit *unit);
 TermList handed_calls(const Stmt *statement);
 bool is_array_value(Term *term);               // a named constant or a constructor, which such a call may be given
 Term *tested_condition(const Stmt *statement); // an IF, ELSE IF or DO WHILE; else NULL
+bool can_come_first(const Stmt *statement, const Term *part, TermList done); // ahead of all its parts but those done
 bool has_device_work(Stmt *statement);
 bool has_associate_name(const Scope *scope, const Symbol *variable); // in a construct around the scope
 bool is_open_common(Symbol *variable); // w(1) in COMMON, which old programs write for the rest of the block
 bool may_be_finalized(Symbol *symbol);
 bool has_dynamic_component(Type type);
+static inline bool is_number(Type type) { return type.class >= TYPE_INTEGER && type.class <= TYPE_LOGICAL; }
 
 #endif

@@ -217,7 +217,7 @@ static bool find_array_work(Term *term, void *found) {
 static bool offer_reductions(Term *term, void *position) {
   bool is_large = false;
   if (reduction_operation(term) && !fold(term)) walk_term(term, find_array_work, &is_large);
-  if (is_large && can_come_first(statement_at(position), term)) offer(position, term);
+  if (is_large && can_come_first(statement_at(position), term, (TermList){0})) offer(position, term);
   return !is_large;
 }
 

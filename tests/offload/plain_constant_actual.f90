@@ -16,6 +16,11 @@ contains
     end do
   end subroutine
 
+  integer function weighed(a, weights)
+    integer :: a(:), weights(:)
+    weighed = sum(a * size(weights))
+  end function
+
   subroutine raise_only(a)
     integer :: a(100)
     integer, parameter :: unused(100) = 3
@@ -28,11 +33,13 @@ end module
 program plain_constant_actual
   use constant_actual_m
   implicit none
-  integer :: a(100), copy(100), total
+  integer :: a(100), copy(100), total, i
   a = 1
   total = 0
   call raise_only(a)
   call raise(a, 100, .true., copy, total)
   if (any(a /= 5) .or. any(copy /= 5) .or. total /= 400) error stop 'wrong values'
+  total = weighed(a, [(i, i=1, copy(1))])
+  if (total /= 2500) error stop 'a constructor whose size is not a constant'
   print '(a)', 'PASS'
 end program
