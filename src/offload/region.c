@@ -36,10 +36,32 @@ static bool is_gang_loop(const Stmt *loop) {
          (!find_clause(loop->directive, "worker") && !find_clause(loop->directive, "vector"));
 }
 
-// A reduction across the gangs implies a COPY clause.
-static bool note_reduced(Stmt *statement, void *region) {
+typedef struct {
+  TermList atomic; // the variables of ATOMIC constructs
+  Effects others;
+} Updates;
+
+static bool sort_updates(Stmt *statement, void *context) {
+  Updates *updates = context;
+  bool is_atomic = statement->kind == STMT_ACC && equal(statement->name, "atomic");
+  if (is_atomic)
+    PUSH(updates->atomic, atomic_variable(statement));
+  else
+    add_own_effects(&updates->others, statement);
+  return !is_atomic;
+}
+
+// A reduction across the gangs implies a COPY clause, and so does a counter that they change only atomically.
+static bool note_reduced(Stmt *statement, void *context) {
+  Region *region = context;
   if (statement->directive && is_gang_loop(statement)) note_shared(region, statement->directive, " reduction ");
-  return !statement->directive || find_clause(statement->directive, "seq");
+  if (!statement->directive || find_clause(statement->directive, "seq")) return true;
+  Updates updates = {0};
+  walk_statements(statement->body, sort_updates, &updates);
+  FOR_EACH(variable, updates.atomic)
+    if (variable->kind == TERM_SYMBOL && !is_written_in(&updates.others, variable->symbol))
+      map_put(&region->shared, variable->symbol, region);
+  return false;
 }
 
 static bool find_directive(Stmt *statement, void *found) {
@@ -242,7 +264,7 @@ static bool host_can_give_name(const Region *region, const Stmt *construct, cons
   const Term *selector = name->selector;
   if (!selector)
     return name->kind == SYMBOL_VARIABLE && !name->attributes && !is_saved(name) && !name->rank &&
-           name->type.class >= TYPE_INTEGER && name->type.class <= TYPE_LOGICAL;
+           is_number(name->type);
   if (!is_variable(selector)) return !selector->rank && is_numeric(selector->type) && !returns_pointer(selector);
   const Symbol *root = root_symbol(selector);
   Effects effects = effects_of(construct->body);
