@@ -1,9 +1,18 @@
 // Launches in place of offloaded statements.
 #include "host/copies.h"
 
+static const char *lane_limits(const KernelLoop *launch) {
+  enum { FEWEST_TRIPS = 16 };
+  StringList tests = {0};
+  FOR_EACH(control, launch->lane_loops)
+    PUSH(tests,
+         format("(%s) - (%s) >= %d", text_of(operand(control, 1)), text_of(operand(control, 0)), FEWEST_TRIPS - 1));
+  return tests.count ? format("1, @merge(32, 1, %s), 1", join(tests, " .or. ")) : "1, 32, 1";
+}
+
 static const char *limits_of(const KernelLoop *launch) {
   StringList limits = {0};
-  if (launch->has_lanes) PUSH(limits, "1, 32, 1");
+  if (launch->has_lanes) PUSH(limits, lane_limits(launch));
   for (int i = launch->controls.count - 1; i >= 0; i--)
     for (int k = 0; k < 3; k++) {
       Term *limit = operand(launch->controls.items[i], k);

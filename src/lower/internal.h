@@ -74,7 +74,7 @@ typedef struct Frame {
   Operand *atomic_copy;
   const Map *atomic_arrays;
   const Map *parts; // while all lanes of a warp run the statements; see LoopPlan
-  IrExpr *lane, *index_after_spread;
+  IrExpr *lane, *lane_count, *index_after_spread;
   const Term *spread_control;
   bool wants_one_element; // of each array value
 } Frame;
@@ -268,7 +268,7 @@ void lower_atomic(const Stmt *atomic);
 void lower_array_reduction(Stmt *update);
 
 // lanes.c
-void open_lanes(const LoopPlan *plan, IrExpr *position);
+void open_lanes(const LoopPlan *plan, IrExpr *position, IrExpr *count);
 void close_lanes(void);
 void open_spread_do(Term *control, const Operand *index);
 void lower_part(Stmt *statement, const Part *part, void (*lower)(Stmt *));

@@ -1,13 +1,22 @@
 // Iterations that a warp runs together. On the CPU a warp of this kind has one lane.
 #include "lower/internal.h"
 
-static IrExpr *lane_count(void) { return ir_builtin_of(I4, "lane_count", NULL); }
-static void join_lanes(void) { ir_do(ir_builtin_of(ir_void(), "join_lanes", NULL)); }
+// Threads that each have an iteration of their own must not wait for each other.
+static void open_if_warp(void) { ir_open_if(ir_binary(frame->lane_count, ">", ir_int(1))); }
 
-void open_lanes(const LoopPlan *plan, IrExpr *position) {
+static void join_lanes(void) {
+  open_if_warp();
+  ir_do(ir_builtin_of(ir_void(), "join_lanes", NULL));
+  ir_close();
+}
+
+void open_lanes(const LoopPlan *plan, IrExpr *position, IrExpr *count) {
+  IrExpr *most = ir_builtin_of(I4, "lane_count", NULL);
   frame->parts = &plan->parts;
   frame->lane = ir_hold(ir_cast(I4, position));
-  ir_open_if(ir_binary(frame->lane, "<", lane_count()));
+  frame->lane_count =
+      plan->lane_loops.count ? ir_hold(ir_select(ir_binary(count, ">", ir_long(1)), most, ir_int(1))) : most;
+  ir_open_if(ir_binary(frame->lane, "<", most));
 }
 
 void close_lanes(void) {
@@ -25,7 +34,7 @@ void open_spread_do(Term *control, const Operand *index) {
   ir_assign(frame->index_after_spread, ir_add(first, ir_multiply(trips, step)));
   ir_assign(trip, frame->lane);
   ir_open_loop(ir_binary(trip, "<", trips));
-  ir_advance(trip, ir_cast(I8, lane_count()));
+  ir_advance(trip, ir_cast(I8, frame->lane_count));
   ir_assign(load(index), ir_add(first, ir_multiply(trip, step)));
 }
 
@@ -40,13 +49,15 @@ static void combine_lanes(const Usage *reduction) {
   IrExpr *place = load(evaluate(reduction->term));
   IrExpr *gap = ir_local("gap", I4);
   ir_assign(gap, ir_int(1));
-  ir_open_loop(ir_binary(gap, "<", lane_count()));
+  ir_open_loop(ir_binary(gap, "<", frame->lane_count));
   ir_advance(gap, gap);
   IrExpr *other = value_in_lane(place, ir_binary(frame->lane, "^", gap));
   ir_assign(place, operate(reduction->operation, reduction->term->type, place, other));
   ir_close();
   // MAX of zeros of both signs can differ between lanes, whose branches must not.
+  open_if_warp();
   ir_assign(place, value_in_lane(place, ir_int(0)));
+  ir_close();
 }
 
 void lower_part(Stmt *statement, const Part *part, void (*lower)(Stmt *)) {

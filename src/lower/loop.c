@@ -415,9 +415,10 @@ KernelLoop *lower_loop(LoopPlan *plan) {
   int serial = ++*(int *)map_get(&loops_in_unit, scope);
   ir_cursor.loc = span_location(plan->statement->span);
   IrKernel *kernel = new_kernel(scope, serial, ir_cursor.loc);
-  KernelLoop *launch = NEW(KernelLoop, .finder = format("cufc_find_%s", kernel->symbol), .body = plan->body,
-                           .controls = plan->controls, .shape = plan->shape, .has_lanes = plan->has_lanes,
-                           .runs_if_empty = plan->intrinsic, .maps_host_data = plan->maps_host_data);
+  KernelLoop *launch =
+      NEW(KernelLoop, .finder = format("cufc_find_%s", kernel->symbol), .body = plan->body, .controls = plan->controls,
+          .shape = plan->shape, .has_lanes = plan->has_lanes, .lane_loops = plan->lane_loops,
+          .runs_if_empty = plan->intrinsic, .maps_host_data = plan->maps_host_data);
   frame = NEW(Frame, .scope = scope, .wants_one_element = plan->shape, .atomic_arrays = &plan->atomic_arrays,
               .loop = NEW(LoopFrame, .plan = plan, .host = launch, .kernel = kernel));
   mapped_loop = plan->maps_host_data ? frame : NULL;
@@ -428,7 +429,7 @@ KernelLoop *lower_loop(LoopPlan *plan) {
   IrExpr *total = bind_outcomes(frame->loop);
   kernel->loop_unroll = total && kernel->loop_depth == 1 ? 4 : 2;
   if (plan->statements > MOST_STATEMENTS_TO_UNROLL || plan->is_serial || plan->has_lanes) kernel->loop_unroll = 1;
-  if (plan->has_lanes) open_lanes(plan, at[0]);
+  if (plan->has_lanes) open_lanes(plan, at[0], ir_use(kernel->loops.items[2]));
   ir_open_scope();
   FOR_EACH(usage, plan->usages)
     if (usage->role == ROLE_PRIVATE || usage->role == ROLE_COPIED) bind_private(usage);

@@ -47,14 +47,15 @@ typedef struct {
   bool maps_host_data; // it may use host variables and procedures, for which the runtime keeps device copies
   bool may_decline;    // the host still has the statement, should the launch find that arrays overlap
   bool scalars_are_firstprivate, keeps_no_scalars;
-  bool is_openacc;   // it takes strings of any length, and CLASS objects for as much as their declared types tell
-  bool has_lanes;    // a warp runs each iteration
-  Map parts;         // from its statements to Part
-  Map atomic_arrays; // reductions, done by atomic updates
-  Map own_clauses;   // variables that a PRIVATE, FIRSTPRIVATE or REDUCTION in its region names
-  Map by_address;    // scalars whose device copies are the ones to use
-  Map host_counters; // indices of loops around it, whose device copies would be stale
-  Map subscripts;    // of each array that is always given the same ones; see CUFC_ELEMENTWISE
+  bool is_openacc;     // it takes strings of any length, and CLASS objects for as much as their declared types tell
+  bool has_lanes;      // a warp runs each iteration
+  TermList lane_loops; // if any: the controls of its inner loops; a thread runs each iteration when all are short
+  Map parts;           // from its statements to Part
+  Map atomic_arrays;   // reductions, done by atomic updates
+  Map own_clauses;     // variables that a PRIVATE, FIRSTPRIVATE or REDUCTION in its region names
+  Map by_address;      // scalars whose device copies are the ones to use
+  Map host_counters;   // indices of loops around it, whose device copies would be stale
+  Map subscripts;      // of each array that is always given the same ones; see CUFC_ELEMENTWISE
 } LoopPlan;
 
 // loop_analysis.c

@@ -14,14 +14,15 @@ typedef struct {
 } Pushed;
 
 typedef struct KernelLoop {
-  const char *finder; // the C name of its CufcKernelFinder
-  StmtList body;      // the statements that it stands for
-  TermList controls;  // of the loops whose limits the host evaluates, outermost first; none if it is serial
-  VEC(Pushed) pushes; // in order
-  Term *shape;        // instead of controls: an array whose extents count the iterations
-  TermList results;   // scalars that get their last values
-  bool runs_if_empty; // once, since even an empty shape has a result
-  bool has_lanes;     // the lanes of a warp are one more loop, within those
+  const char *finder;  // the C name of its CufcKernelFinder
+  StmtList body;       // the statements that it stands for
+  TermList controls;   // of the loops whose limits the host evaluates, outermost first; none if it is serial
+  VEC(Pushed) pushes;  // in order
+  Term *shape;         // instead of controls: an array whose extents count the iterations
+  TermList results;    // scalars that get their last values
+  bool runs_if_empty;  // once, since even an empty shape has a result
+  bool has_lanes;      // the lanes of a warp are one more loop, within those
+  TermList lane_loops; // see LoopPlan
   bool maps_host_data, follows_pointers; // the second: in components, which the host has not named for it
   bool waits;                            // the host reads a managed scalar to start a reduction
 } KernelLoop;

@@ -171,11 +171,41 @@ static Verdict assign_list(Team *team, StmtList list, const Position *outer, con
   return verdict;
 }
 
+typedef struct {
+  const LoopPlan *plan;
+  TermList controls;
+  bool are_known; // the host can work out their limits, even for a loop that is never reached
+} Spreads;
+
+static bool check_known(Term *term, void *context) {
+  Spreads *spreads = context;
+  if (fold(term)) return false;
+  bool is_number = term->kind == TERM_SYMBOL && term_space(term) == SPACE_HOST && is_invariant(spreads->plan, term) &&
+                   !has(term->symbol, ATTR(OPTIONAL) | ATTR(POINTER) | ATTR(ALLOCATABLE));
+  spreads->are_known &=
+      is_number || term->kind == TERM_PAREN || (term->kind == TERM_BINARY && is_one_of(term->name, " + - * "));
+  return true;
+}
+
+static bool note_spread(Stmt *statement, void *context) {
+  Spreads *spreads = context;
+  const Part *part = map_get(&spreads->plan->parts, statement);
+  if (!part || part->kind != PART_SPREAD) return true;
+  PUSH(spreads->controls, part->control);
+  spreads->are_known &= statement->kind == STMT_CONCURRENT && !statement->directive && !operand(part->control, 2);
+  for (int i = 0; i < 2; i++) walk_term(operand(part->control, i), check_known, spreads);
+  return false;
+}
+
 void plan_lanes(LoopPlan *plan, bool (*is_parallel)(const void *context, const Stmt *loop), const void *context) {
   FOR_EACH(level, plan->loops)
     if (find_clause(level->directive, "vector")) return;
   Team team = {plan, is_parallel, context, {0}};
   Verdict verdict = assign_list(&team, LAST(plan->loops)->body, NULL, NULL, NULL, 0);
   plan->has_lanes = verdict.is_possible && verdict.spreads;
-  if (plan->has_lanes) plan->parts = team.parts;
+  if (!plan->has_lanes) return;
+  plan->parts = team.parts;
+  Spreads spreads = {.plan = plan, .are_known = true};
+  walk_statements(plan->body, note_spread, &spreads);
+  if (spreads.are_known) plan->lane_loops = spreads.controls;
 }

@@ -71,4 +71,15 @@ program inner_loops
     end do
   end do
   print *, sum(b)
+  do k = 3, m, m - 3
+    do concurrent (j = 1:n) ! offloaded,
+      s = 1
+      do concurrent (i = 1:k) ! warp
+        s = s + a(i, j)
+      end do
+      sums(j) = s
+      total = total + s
+    end do
+    print *, sum(sums), total
+  end do
 end program
