@@ -105,7 +105,6 @@ void mend_format(Term *given); // the specifier of a statement
 void mend_format_statement(const Stmt *statement);
 
 // half.c
-static inline bool is_half(Type type) { return type.class == TYPE_REAL && type.kind == 2; }
 void replace_half_type(const TypeSpec *spec); // in a type guard or ALLOCATE
 void widen_half(Term *term);
 bool replace_half_constant(Term *term);

@@ -1,4 +1,4 @@
-// What OpenACC's clauses say of variables. A directive may be NULL, and `clauses` is a list such as " copy copyin ".
+// What clauses say of variables. A directive may be NULL, and `clauses` is a list such as " copy copyin ".
 #ifndef CUFC_OFFLOAD_CLAUSES_H
 #define CUFC_OFFLOAD_CLAUSES_H
 

@@ -182,7 +182,7 @@ bool ends_at_jump_target(const Stmt *construct) {
 
 static void follow(Flow *flow, StmtList list, int first);
 
-static bool find_jump(Stmt *statement, void *found) {
+bool find_jump(Stmt *statement, void *found) {
   *(bool *)found |= statement->kind == STMT_EXIT || statement->kind == STMT_CYCLE || statement->labels.count;
   return true;
 }

@@ -61,6 +61,7 @@ TermList path_of(const Term *designator);                        // its parts, f
 bool jumps_out(const Stmt *loop);                                // a CYCLE of the loop itself does not count
 
 // flow.c
+bool find_jump(Stmt *statement, void *found);
 bool is_jump_target(const Stmt *statement);
 bool ends_at_jump_target(const Stmt *construct);
 bool reads_before_setting(StmtList statements, Symbol *variable);

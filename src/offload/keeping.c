@@ -51,7 +51,7 @@ static bool may_be_packed(const Term *array) {
 
 // The host's code for such a term may be more than its text.
 static bool find_cuda_data(Term *term, void *found) {
-  *(bool *)found |= is_device_space(term_space(term)) || (term->type.class == TYPE_REAL && term->type.kind == 2);
+  *(bool *)found |= is_device_space(term_space(term)) || is_half(term->type);
   return true;
 }
 

@@ -77,8 +77,7 @@ static bool spread(Team *team, const Position *position, Term *control, const St
     if (!is_private(team, root) || is_named_by(loop, promise, " private local local_init ", root) ||
         root->owner == loop->inner_scope)
       continue;
-    bool is_half = access.term->type.class == TYPE_REAL && access.term->type.kind == 2; // which has no reductions
-    if (usage && is_plain_scalar(access.term) && !is_half && is_updated_only(&own, usage))
+    if (usage && is_plain_scalar(access.term) && !is_half(access.term->type) && is_updated_only(&own, usage))
       PUSH(part->reductions, usage);
     else if (root != control->symbol &&
              (has_associate_name(loop->scope, root) || reads_before_setting(loop->body, root) ||

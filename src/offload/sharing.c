@@ -1,6 +1,6 @@
 // Without LOCAL, the standard still lets all iterations of a DO CONCURRENT use one array, if each sets what it reads.
 // To find those, each index is followed through assignments and calls, to see which stores it has no part in.
-#include "offload/internal.h"
+#include "offload/clauses.h"
 
 enum { MOST_STEPS = 1 << 16, DEEPEST_CALL = 16 };
 
@@ -233,13 +233,7 @@ static void follow_list(Trace *trace, StmtList list) {
   trace->is_pinned = was_pinned;
 }
 
-static bool is_in_clause(const Stmt *loop, const Symbol *root) {
-  FOR_EACH(clause, loop->clauses) {
-    FOR_EACH(variable, clause.variables)
-      if (root_symbol(variable->term) == root) return true;
-  }
-  return false;
-}
+static const char LOCALITY[] = " local local_init shared reduce ";
 
 static bool has_own_copy(const LoopPlan *plan, const Term *term) {
   FOR_EACH(usage, plan->usages) {
@@ -275,7 +269,7 @@ const char *find_bypassed_copy(const LoopPlan *plan) {
   Effects effects = effects_of(plan->body);
   FOR_EACH(access, effects.accesses) {
     const Symbol *root = root_symbol(access.term);
-    if (access.writes && !is_in_clause(plan->statement, root) && has_own_copy(plan, access.term) &&
+    if (access.writes && !is_in_clause(plan->statement, LOCALITY, root) && has_own_copy(plan, access.term) &&
         has_other_name(&effects, access.term))
       return format("it sets '%s', and may use that under another name or in a procedure that it calls",
                     root->spelling);
@@ -301,7 +295,7 @@ const char *find_shared_scratch(const LoopPlan *plan) {
     follow_list(&trace, plan->body);
     const Survey *survey = trace.stores.count ? survey_loop(&effects, plan->loops.items[control_index], control) : NULL;
     FOR_EACH(store, trace.stores) {
-      if (has_own_copy(plan, store) || is_in_clause(plan->statement, root_symbol(store))) continue;
+      if (has_own_copy(plan, store) || is_in_clause(plan->statement, LOCALITY, root_symbol(store))) continue;
       FOR_EACH(read, trace.reads)
         if (root_symbol(read) == root_symbol(store) && !are_apart(survey, store, read))
           return format("several iterations may set and use '%s'; if that is scratch space, name it in a LOCAL clause "

@@ -138,11 +138,6 @@ static void forget_changes(Point *point, Stmt *statement) {
       bind(point, binding->variable, NULL, false);
 }
 
-static bool find_jump(Stmt *statement, void *found) {
-  *(bool *)found |= statement->kind == STMT_EXIT || statement->kind == STMT_CYCLE || statement->labels.count;
-  return true;
-}
-
 static void survey_list(Point point, StmtList list);
 
 static void survey_construct(Point point, Stmt *construct) {

@@ -255,6 +255,7 @@ void sema_analyze(File *file, const SemaOptions *options);
 // Types.
 static inline Type type_of(TypeClass class, int kind) { return (Type){.class = class, .kind = kind, .length = -1}; }
 static inline bool is_numeric(Type type) { return type.class >= TYPE_INTEGER && type.class <= TYPE_COMPLEX; }
+static inline bool is_half(Type type) { return type.class == TYPE_REAL && type.kind == 2; }
 Type default_type(const Scope *scope, TypeClass class);
 Type common_type(Type a, Type b);
 bool same_type(Type a, Type b); // of one type and kind; lengths may differ
