@@ -238,6 +238,7 @@ void associate_with_address(Term *call); // C_F_POINTER
 void reallocate(const Operand *array, const Operand *like);
 
 // statement.c, print.c, format.c
+void open_concurrent_index(Term *control); // ir_close ends its loop
 void lower_statements(StmtList list);
 void lower_body(void);
 void place_label(const Stmt *statement);

@@ -428,8 +428,10 @@ KernelLoop *lower_loop(LoopPlan *plan) {
   for (int i = 0; i < 3 * kernel->loop_depth; i++) PUSH(kernel->loops, ir_variable("limit", I8, IR_PARAMETER, NULL));
   IrExpr *total = bind_outcomes(frame->loop);
   kernel->loop_unroll = total && kernel->loop_depth == 1 ? 4 : 2;
-  if (plan->statements > MOST_STATEMENTS_TO_UNROLL || plan->is_serial || plan->has_lanes) kernel->loop_unroll = 1;
+  if (plan->statements > MOST_STATEMENTS_TO_UNROLL || plan->is_serial || plan->has_lanes || plan->ordered.count)
+    kernel->loop_unroll = 1;
   if (plan->has_lanes) open_lanes(plan, at[0], ir_use(kernel->loops.items[2]));
+  for (int i = plan->ordered.count - 1; i >= 0; i--) open_concurrent_index(plan->ordered.items[i]);
   ir_open_scope();
   FOR_EACH(usage, plan->usages)
     if (usage->role == ROLE_PRIVATE || usage->role == ROLE_COPIED) bind_private(usage);
@@ -438,7 +440,7 @@ KernelLoop *lower_loop(LoopPlan *plan) {
   if (plan->reduction) reduce_element(plan, at);
   if (plan->loops.count) lower_level(frame->loop, at, 0);
   keep_results(frame->loop, total, at);
-  ir_close();
+  for (int i = 0; i <= plan->ordered.count; i++) ir_close();
   if (plan->has_lanes) close_lanes();
   launch->follows_pointers = ir_cursor.function->flags & IR_FOLLOWS_POINTERS;
   ir_close();

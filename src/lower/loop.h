@@ -35,6 +35,7 @@ typedef struct {
   StmtList body;             // the statements that it stands for
   StmtList loops;            // that run side by side, outermost first; a DO CONCURRENT is there once for each index
   TermList controls;         // one for each
+  TermList ordered;          // the other controls of a DO CONCURRENT, which each thread runs through
   bool is_serial;            // instead of loops: one thread runs the body
   Stmt *array_statement;     // instead of loops: an assignment or WHERE, over the elements of `shape`
   Term *intrinsic;           // likewise: a call of SUM or its kin

@@ -207,14 +207,15 @@ static void lower_do(const Stmt *statement) {
   ir_close();
 }
 
+void open_concurrent_index(Term *control) {
+  bind_symbol(control->symbol, local_variable(control->symbol));
+  open_loop(control, variable(control->symbol, NOWHERE));
+}
+
 static void lower_concurrent(const Stmt *statement) {
   frame->construct->cycle_label = ir_new_label();
   Map outside = {0};
-  for (int i = statement->exprs.count - 1; i >= 0; i--) {
-    Term *control = statement->exprs.items[i]->term;
-    bind_symbol(control->symbol, local_variable(control->symbol));
-    open_loop(control, variable(control->symbol, NOWHERE));
-  }
+  for (int i = statement->exprs.count - 1; i >= 0; i--) open_concurrent_index(statement->exprs.items[i]->term);
   ir_open_if(statement->left ? truth(evaluate(statement->left->term)) : ir_int(1));
   FOR_EACH(clause, statement->clauses) {
     FOR_EACH(name, clause.variables) {

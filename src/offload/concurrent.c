@@ -8,7 +8,18 @@ static bool find_division(Term *term, void *found) {
   return true;
 }
 
-// Those of a DO CONCURRENT that is all of its body join in, if its limits can be worked out even when none gets there.
+// Whether the limits have the same values at any point of the body, and can be worked out even when none gets there.
+static bool has_steady_limits(const Effects *body, Term *control) {
+  Effects limits = {0};
+  bool may_trap = false;
+  for (int i = 0; i < 3; i++) add_term_effects(&limits, operand(control, i));
+  walk_term(control, find_division, &may_trap);
+  FOR_EACH(access, limits.accesses)
+    if (root_symbol(access.term)->owner->is_device || is_written_in(body, root_symbol(access.term))) return false;
+  return !limits.obstacle && !may_trap;
+}
+
+// Those of a DO CONCURRENT that is all of its body join in.
 void add_concurrent_levels(LoopPlan *plan, Stmt *loop) {
   Effects effects = effects_of(loop->body);
   add_indices(plan, loop);
@@ -16,15 +27,9 @@ void add_concurrent_levels(LoopPlan *plan, Stmt *loop) {
   if (!inner || inner->kind != STMT_CONCURRENT || loop->kind != STMT_CONCURRENT || inner->clauses.count ||
       loop->clauses.count)
     return;
-  Effects limits = {0};
-  bool may_trap = false;
-  FOR_EACH(control, inner->exprs) {
-    for (int i = 0; i < 3; i++) add_term_effects(&limits, operand(control->term, i));
-    walk_term(control->term, find_division, &may_trap);
-  }
-  FOR_EACH(access, limits.accesses)
-    if (root_symbol(access.term)->owner->is_device || is_written_in(&effects, root_symbol(access.term))) return;
-  if (!limits.obstacle && !may_trap) add_concurrent_levels(plan, inner);
+  FOR_EACH(control, inner->exprs)
+    if (!has_steady_limits(&effects, control->term)) return;
+  add_concurrent_levels(plan, inner);
 }
 
 static bool find_device_data(Stmt *statement, void *found) {
@@ -43,16 +48,37 @@ static bool may_lack_result(const LoopPlan *plan) {
   return false;
 }
 
-static LoopPlan *plan_concurrent(const Position *position, bool is_serial) {
-  Stmt *loop = statement_at(position);
-  LoopPlan *plan =
-      NEW(LoopPlan, .statement = loop, .body = just(position), .is_serial = is_serial, .maps_host_data = true);
-  if (!is_serial) add_concurrent_levels(plan, loop);
+static LoopPlan *start_plan(const Position *position) {
+  return NEW(LoopPlan, .statement = statement_at(position), .body = just(position), .maps_host_data = true);
+}
+
+static LoopPlan *settle_roles(LoopPlan *plan, const Position *position) {
   scan_loop(plan);
-  apply_locality(plan, loop);
+  apply_locality(plan, plan->statement);
   privatize_scratch_arrays(plan, position);
   give_default_roles(plan);
   return plan;
+}
+
+// Iterations that share scratch space get the same thread. Returns NULL if no index is left to run in parallel.
+static LoopPlan *plan_around_scratch(const LoopPlan *parallel, const Position *position) {
+  LoopPlan *plan = start_plan(position), all = {0};
+  Effects effects = effects_of(plan->statement->body);
+  plan->ordered = find_sharing_indices(parallel);
+  add_indices(&all, plan->statement);
+  FOR_EACH(control, all.controls) {
+    bool is_ordered = false;
+    FOR_EACH(ordered, plan->ordered) is_ordered |= ordered == control;
+    if (is_ordered && !has_steady_limits(&effects, control)) return NULL;
+    if (!is_ordered) add_level(plan, plan->statement, control);
+  }
+  return plan->controls.count ? settle_roles(plan, position) : NULL;
+}
+
+static LoopPlan *plan_serially(const Position *position) {
+  LoopPlan *plan = start_plan(position);
+  plan->is_serial = true;
+  return settle_roles(plan, position);
 }
 
 bool offload_concurrent(const Position *position) {
@@ -60,13 +86,16 @@ bool offload_concurrent(const Position *position) {
   bool uses_device_data = false;
   walk_statements(just(position), find_device_data, &uses_device_data);
   view_as_device_code(just(position), true);
-  LoopPlan *plan = plan_concurrent(position, false);
-  const char *sharing = find_shared_scratch(plan);
+  LoopPlan *plan = start_plan(position);
+  add_concurrent_levels(plan, loop);
+  const char *sharing = find_shared_scratch(settle_roles(plan, position));
+  LoopPlan *safe = sharing ? plan_around_scratch(plan, position) : plan;
   // Under OpenACC the data may well be on the device too.
-  if (sharing && (uses_device_data || offload_options.openacc)) plan = plan_concurrent(position, true);
-  const char *problem = sharing && !plan->is_serial ? sharing : find_bypassed_copy(plan);
+  if (!safe && (uses_device_data || offload_options.openacc)) safe = plan_serially(position);
+  if (safe) plan = safe;
+  const char *problem = safe ? find_bypassed_copy(plan) : sharing;
   bool shares_scalars = keep_live_scalars(plan, position);
-  if (!plan->is_serial) plan_lanes(plan, NULL, NULL);
+  if (!sharing) plan_lanes(plan, NULL, NULL);
   Offload *offload = NEW(Offload, .is_fleeting = shares_scalars || plan->is_serial);
   Step *step = NEW(Step, .statement = loop);
   Effects effects = effects_of(plan->body);
@@ -93,7 +122,9 @@ bool offload_concurrent(const Position *position) {
   step->launch = launch;
   PUSH(offload->steps, step);
   plan->is_serial ? report(loop, "offloaded, but in order in one thread: %s", sharing) : report_launch(loop, plan);
-  if (plan->is_serial && !offload_options.reports)
-    warning_at(span_location(loop->span), "this loop runs in one thread: %s", sharing);
+  if (sharing && !offload_options.reports)
+    warning_at(span_location(loop->span), "this loop runs %s: %s",
+               plan->is_serial ? "in one thread" : format("in parallel only over %s", index_names(plan->controls)),
+               sharing);
   return true;
 }

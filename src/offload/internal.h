@@ -21,6 +21,7 @@ static inline StmtList just(const Position *position) {
 // plan.c
 extern OffloadOptions offload_options;
 void report(const Stmt *statement, const char *pattern, ...) PRINTF_LIKE(2);
+const char *index_names(TermList controls);
 void report_launch(const Stmt *statement, const LoopPlan *plan);
 void view_as_device_code(StmtList statements, bool is_device);
 bool has_threads(const Unit *unit); // of OpenMP
@@ -39,7 +40,9 @@ const char *check_plain_launch(const KernelLoop *launch);
 void add_concurrent_levels(LoopPlan *plan, Stmt *loop);
 bool offload_concurrent(const Position *position);
 
-// sharing.c. Each describes the first that it finds, or returns NULL.
+// sharing.c
+TermList find_sharing_indices(const LoopPlan *plan); // its own, less those proved to split up all shared scratch space
+// Each describes the first that it finds, or returns NULL.
 const char *find_shared_scratch(const LoopPlan *plan); // data with no role that several iterations may set and use
 const char *find_bypassed_copy(const LoopPlan *plan);  // a thread's own copy, whose original it may also reach
 

@@ -29,10 +29,16 @@ static bool report_inner_loop(Stmt *statement, void *context) {
   return true;
 }
 
+const char *index_names(TermList controls) {
+  StringList names = {0};
+  FOR_EACH(control, controls) PUSH(names, control->symbol->spelling);
+  return join(names, ", ");
+}
+
 void report_launch(const Stmt *statement, const LoopPlan *plan) {
-  StringList indices = {0};
   Text roles = {0};
-  FOR_EACH(control, plan->controls) PUSH(indices, control->symbol->spelling);
+  if (plan->ordered.count)
+    text_printf(&roles, "; in order over %s, whose iterations share scratch space", index_names(plan->ordered));
   FOR_EACH(usage, plan->usages) {
     if (usage == plan->reduction) {
       bool is_all =
@@ -50,7 +56,7 @@ void report_launch(const Stmt *statement, const LoopPlan *plan) {
       text_printf(&roles, "; private(%s)", last_symbol(usage->term)->spelling);
   }
   report(statement, "offloaded, parallel over %s in blocks of %d threads%s",
-         indices.count ? join(indices, ", ") : "its elements", CUFC_LOOP_THREADS, text_string(&roles));
+         plan->controls.count ? index_names(plan->controls) : "its elements", CUFC_LOOP_THREADS, text_string(&roles));
   if (!plan->reduction) walk_statements(statement->body, report_inner_loop, (void *)plan);
 }
 

@@ -69,8 +69,10 @@ static bool holds_at_one_end(const Trace *trace, Term *low, bool is_strict, Term
 }
 
 // Whether the condition has that outcome in one iteration at most.
-static bool pins(Trace *trace, const Term *condition, bool outcome) {
+static bool pins(Trace *trace, Term *condition, bool outcome) {
   if (!condition) return false;
+  const Value *constant = condition->type.class == TYPE_LOGICAL && !condition->rank ? fold(condition) : NULL;
+  if (constant) return (constant->elements.items[0].integer != 0) != outcome;
   Term *left = operand(condition, 0), *right = operand(condition, 1);
   if (condition->kind == TERM_PAREN) return pins(trace, left, outcome);
   if (condition->kind == TERM_UNARY && equal(condition->name, ".not.")) return pins(trace, left, !outcome);
@@ -181,7 +183,7 @@ static void follow_assignment(Trace *trace, const Stmt *assignment) {
 }
 
 // `head` is the construct's first condition, or its selector.
-static bool pins_branch(Trace *trace, StmtKind construct, const Term *head, const Stmt *branch) {
+static bool pins_branch(Trace *trace, StmtKind construct, Term *head, const Stmt *branch) {
   if (construct == STMT_IF) return pins(trace, head, false);
   return construct == STMT_SELECT_CASE && variation_of(trace, head) == NEVER_REPEATS && branch->exprs.count == 1 &&
          branch->exprs.items[0]->kind != EXPR_RANGE;
@@ -198,7 +200,7 @@ static void follow_construct(Trace *trace, const Stmt *statement) {
   FOR_EACH(name, names) bind_name(trace, name, name->selector);
   bool was_pinned = trace->is_pinned;
   bool is_choice = statement->kind == STMT_IF || statement->kind == STMT_BRANCH;
-  const Term *head = statement->left ? statement->left->term : NULL;
+  Term *head = statement->left ? statement->left->term : NULL;
   trace->is_pinned |= pins(trace, head, true);
   trace->conditions += is_choice;
   follow_list(trace, statement->body);
@@ -285,23 +287,53 @@ static void bind_outer_names(Trace *trace, const Scope *scope) {
     if (name->selector) *meaning_of(trace, name) = meaning_of_term(trace, name->selector);
 }
 
-const char *find_shared_scratch(const LoopPlan *plan) {
-  Effects effects = effects_of(plan->body);
+static TermList shared_stores(const LoopPlan *plan, const Effects *effects) {
+  TermList shared = {0};
   FOR_EACH(control, plan->controls) {
     if (is_offset(operand(control, 0), 0, operand(control, 1))) continue;
-    Trace trace = {.control = control, .outside = effects.outside};
+    Trace trace = {.control = control, .outside = effects->outside};
     bind_outer_names(&trace, plan->statement->scope);
     meaning_of(&trace, control->symbol)->value = NEVER_REPEATS;
     follow_list(&trace, plan->body);
-    const Survey *survey = trace.stores.count ? survey_loop(&effects, plan->loops.items[control_index], control) : NULL;
+    const Survey *survey = trace.stores.count ? survey_loop(effects, plan->loops.items[control_index], control) : NULL;
     FOR_EACH(store, trace.stores) {
       if (has_own_copy(plan, store) || is_in_clause(plan->statement, LOCALITY, root_symbol(store))) continue;
+      bool is_used = false;
       FOR_EACH(read, trace.reads)
-        if (root_symbol(read) == root_symbol(store) && !are_apart(survey, store, read))
-          return format("several iterations may set and use '%s'; if that is scratch space, name it in a LOCAL clause "
-                        "or declare it in a BLOCK inside the loop, and if they cannot, in a SHARED clause",
-                        term_text(store));
+        is_used = is_used || (root_symbol(read) == root_symbol(store) && !are_apart(survey, store, read));
+      if (is_used) PUSH(shared, store);
     }
   }
-  return NULL;
+  return shared;
+}
+
+const char *find_shared_scratch(const LoopPlan *plan) {
+  Effects effects = effects_of(plan->body);
+  TermList stores = shared_stores(plan, &effects);
+  if (!stores.count) return NULL;
+  return format("several iterations may set and use '%s'; if that is scratch space, name it in a LOCAL clause or "
+                "declare it in a BLOCK inside the loop, and if they cannot, in a SHARED clause",
+                term_text(stores.items[0]));
+}
+
+static bool gives_own_part(const Survey *survey, const Term *store) {
+  const Effects *effects = survey->effects;
+  const Symbol *root = root_symbol(store);
+  FOR_EACH(symbol, effects->outside)
+    if (symbol == root) return false;
+  FOR_EACH(access, effects->accesses)
+    if (access.writes && root_symbol(access.term) == root && find_dependence(survey, &access)) return false;
+  return !has_other_name(effects, store);
+}
+
+TermList find_sharing_indices(const LoopPlan *plan) {
+  Effects effects = effects_of(plan->body);
+  TermList stores = shared_stores(plan, &effects), controls = {0};
+  FOR_EACH(control, plan->statement->exprs) {
+    const Survey *survey = survey_loop(&effects, plan->statement, control->term);
+    bool separates = true;
+    FOR_EACH(store, stores) separates = separates && gives_own_part(survey, store);
+    if (!separates) PUSH(controls, control->term);
+  }
+  return controls;
 }
