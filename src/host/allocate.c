@@ -17,7 +17,9 @@ static CufcSpace storage_space(Place place) {
   const Symbol *symbol = place.symbol;
   // The host compiler copies a scalar component in line, and one with no attribute may be copied to a host object.
   bool copied_by_host = symbol->kind == SYMBOL_COMPONENT && (!symbol->rank || !has(symbol, ATTR(DEVICE)));
-  bool shared = is_device_space(place.space) && (copied_by_host || host_must_reach(symbol->type));
+  // FINAL procedures run on the host, those of a parent or a component too.
+  bool used_by_host = host_must_reach(symbol->type) || is_finalizable(symbol->type);
+  bool shared = is_device_space(place.space) && (copied_by_host || used_by_host);
   return shared ? CUFC_MANAGED : spaces[place.space];
 }
 

@@ -190,7 +190,8 @@ static const char *leaving_lines(Scope *scope) {
   Text lines = {0};
   if (scope->kind == SCOPE_PROGRAM) return "";
   FOR_EACH(symbol, scope->symbols) {
-    if (symbol->kind == SYMBOL_VARIABLE && !symbol->is_dummy && !has(symbol, ATTR(POINTER)) && may_be_finalized(symbol))
+    if (symbol->kind == SYMBOL_VARIABLE && !symbol->is_dummy && !has(symbol, ATTR(POINTER)) &&
+        is_finalizable(complete(symbol)->type))
       return format("call @host_uses_all(%s)", call_site());
     if (symbol->kind != SYMBOL_VARIABLE || !(symbol->is_offloaded || has(symbol, ATTR(TARGET))) || symbol->is_dummy ||
         symbol->is_result || is_saved(symbol) || equal(symbol->storage, "common") || symbol->cray_pointer ||

@@ -22,9 +22,6 @@ void add_subscripts(Effects *effects, const Term *term) {
     for (int i = 1; i < term->operands.count; i++) add_term_effects(effects, operand(term, i));
 }
 
-static bool is_finalizable(Symbol *symbol) { return complete(symbol)->type.derived && symbol->type.derived->is_final; }
-bool may_be_finalized(Symbol *symbol) { return is_finalizable(symbol) || any_component(symbol->type, is_finalizable); }
-
 static void add_use(Effects *effects, Term *term, bool writes, bool is_whole) {
   if (!term) return;
   if (!is_designator(term)) {
@@ -36,7 +33,7 @@ static void add_use(Effects *effects, Term *term, bool writes, bool is_whole) {
   Symbol *root = root_symbol(term);
   if (root->kind != SYMBOL_VARIABLE) return;
   PUSH(effects->accesses, (Access){term, writes, is_whole});
-  effects->is_opaque |= writes && may_be_finalized(last_symbol(term));
+  effects->is_opaque |= writes && is_finalizable(complete(last_symbol(term))->type);
   if (has(root, ATTR(VOLATILE) | ATTR(ASYNCHRONOUS)))
     block(effects, format("'%s' is VOLATILE or ASYNCHRONOUS", root->spelling));
   if (root->cray_pointer || equal(root->storage, "equivalence")) {
@@ -49,7 +46,7 @@ void add_declarations(Effects *effects, const Scope *scope) {
   FOR_EACH(symbol, scope->symbols) {
     if (symbol->kind != SYMBOL_VARIABLE) continue;
     add_term_effects(effects, complete(symbol)->length);
-    effects->is_opaque |= may_be_finalized(symbol) && (!symbol->is_dummy || has(symbol, ATTR(INTENT_OUT)));
+    effects->is_opaque |= is_finalizable(symbol->type) && (!symbol->is_dummy || has(symbol, ATTR(INTENT_OUT)));
     for (int i = 0; symbol->bounds && i < symbol->rank; i++) {
       add_term_effects(effects, symbol->bounds[i].lower);
       add_term_effects(effects, symbol->bounds[i].upper);

@@ -22,7 +22,8 @@ void check_lifetimes(Offload *offload) {
 static bool find_block_target(Stmt *statement, void *found) {
   SymbolList symbols = statement->kind == STMT_BLOCK ? statement->inner_scope->symbols : (SymbolList){0};
   FOR_EACH(symbol, symbols)
-    *(bool *)found |= symbol->kind == SYMBOL_VARIABLE && (has(symbol, ATTR(TARGET)) || may_be_finalized(symbol));
+    *(bool *)found |=
+        symbol->kind == SYMBOL_VARIABLE && (has(symbol, ATTR(TARGET)) || is_finalizable(complete(symbol)->type));
   return true;
 }
 

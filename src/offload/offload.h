@@ -84,7 +84,6 @@ bool can_come_first(const Stmt *statement, const Term *part, TermList done); // 
 bool has_device_work(Stmt *statement);
 bool has_associate_name(const Scope *scope, const Symbol *variable); // in a construct around the scope
 bool is_open_common(Symbol *variable); // w(1) in COMMON, which old programs write for the rest of the block
-bool may_be_finalized(Symbol *symbol);
 bool has_dynamic_component(Type type);
 static inline bool is_number(Type type) { return type.class >= TYPE_INTEGER && type.class <= TYPE_LOGICAL; }
 

@@ -44,15 +44,9 @@ static const char *misplacement(Symbol *symbol) {
   return is_automatic || has_constant_shape(symbol) ? NULL : "needs bounds that are constants";
 }
 
-static bool has_final(Symbol *entity) {
-  for (const Symbol *type = entity->type.derived; type && !has(entity, ATTR(POINTER)); type = type->parent)
-    if (type->is_final) return true;
-  return false;
-}
-
 static void check_finalization(Symbol *symbol) {
   if (!symbol->owner->is_device || symbol->is_dummy || symbol->is_result || has(symbol, ATTR(POINTER))) return;
-  if (has_final(symbol) || any_component(symbol->type, has_final))
+  if (is_finalizable(symbol->type))
     error_at(symbol->loc, "'%s' would be finalized, but device code does not call FINAL procedures", symbol->spelling);
 }
 

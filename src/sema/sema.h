@@ -266,6 +266,7 @@ const char *type_name(Type type);
 bool any_component(Type type, bool (*test)(Symbol *component));
 bool has_allocatable_component(Type type);
 bool has_default_initialization(Type type);
+bool is_finalizable(Type type);
 bool has_procedures(Type type); // bound or final
 bool accepts_type(Symbol *dummy, Type actual);
 

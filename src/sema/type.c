@@ -77,6 +77,11 @@ static bool is_initialized(Symbol *component) { return component->initial || is_
 bool has_allocatable_component(Type type) { return any_component(type, is_allocatable); }
 bool has_default_initialization(Type type) { return any_component(type, is_initialized); }
 
+static bool has_final(Symbol *component) {
+  return !has(component, ATTR(POINTER)) && component->type.derived && component->type.derived->is_final;
+}
+bool is_finalizable(Type type) { return (type.derived && type.derived->is_final) || any_component(type, has_final); }
+
 bool has_procedures(Type type) {
   for (const Symbol *derived = type.derived; derived; derived = derived->parent)
     if (derived->bindings.count || derived->is_final) return true;
