@@ -268,6 +268,7 @@ void begin_keeping_data(Unit *unit) {
 void before_return(Scope *scope) {
   if (scope->unit->keeps_data_on_device) before("%s", leaving_lines(scope));
   close_declared_data(scope);
+  wait_for_locals(scope);
 }
 
 void prepare_condition(Stmt *statement) {

@@ -196,6 +196,11 @@ void push_argument(const char *text, Type type, const Symbol *bounds_of);
 void configure_launch(const Stmt *statement);
 void rewrite_kernel_loop(Stmt *directive);
 
+// finalization.c
+void wait_before_finalizing(Stmt *statement);
+void wait_for_locals(const Scope *scope); // that is about to end
+void wait_at_end_of_block(const Stmt *block);
+
 // io.c
 void rewrite_io(Stmt *statement);
 void rewrite_specifier(const Stmt *statement, const Expr *item);

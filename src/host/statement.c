@@ -54,6 +54,7 @@ static void rewrite_simple(Stmt *statement) {
   send_private_data_home(statement);
   track_declared_data(statement);
   leave_data_regions(statement);
+  wait_before_finalizing(statement);
   switch (statement->kind) {
   case STMT_ASSIGN: rewrite_assignment(statement); break;
   case STMT_CALL: rewrite_call_statement(statement); break;
@@ -233,6 +234,7 @@ static void rewrite_body(Stmt *statement) {
   if (statement->kind == STMT_DO && statement->right) rewrite_while(statement);
   if (statement->kind == STMT_BLOCK) rewrite_specifications(statement->inner_scope, statement->body);
   rewrite_statements(statement->body);
+  if (statement->kind == STMT_BLOCK) wait_at_end_of_block(statement);
   rewrite_branches(statement);
   // A loop cannot end on a statement that has become several.
   const Stmt *last = last_statement(statement);
