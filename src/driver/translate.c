@@ -28,7 +28,7 @@ Translation translate(File *file, ModuleSearch *search, const TranslateOptions *
   bool offloads = options->offloads_concurrent || options->openacc;
   if (offloads)
     plan_offloading(file, &(OffloadOptions){options->offloads_concurrent, options->openacc, options->offloads_plain,
-                                            options->reports_loops, is_scratch_known});
+                                            options->reports_loops, is_scratch_known, options->initializes_locals});
   if (error_count()) return translation;
   bool has_device_code = ir_module.kernels.count;
   FOR_EACH(function, ir_module.functions) has_device_code |= function->linkage == IR_EXPORTED;

@@ -118,6 +118,7 @@ bool offload_concurrent(const Position *position) {
       warning_at(span_location(loop->span), "this loop stays on the host: %s", problem);
     return false;
   }
+  warn_of_unset_local(position);
   loop->offload = offload;
   step->launch = launch;
   PUSH(offload->steps, step);

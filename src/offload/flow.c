@@ -13,6 +13,7 @@ typedef struct {
   int part_count; // 0: too many to follow, so only an assignment to the whole counts
   Parts set;
   bool is_exposed;
+  bool is_returned; // so a RETURN reads it
   int steps, depth;
   struct {
     const Symbol *index;
@@ -139,6 +140,7 @@ static void follow_own(Flow *flow, const Stmt *statement) {
   }
   FOR_EACH(symbol, effects->outside)
     if (symbol == flow->variable) note_read(flow, &(Term){.kind = TERM_SYMBOL});
+  if (flow->is_returned && statement->kind == STMT_RETURN) note_read(flow, &(Term){.kind = TERM_SYMBOL});
   flow->is_exposed |= statement->kind == STMT_INVALID;
   FOR_EACH(result, results) note_set(flow, result);
 }
@@ -254,16 +256,30 @@ static void follow(Flow *flow, StmtList list, int first) {
   }
 }
 
-static bool is_exposed_from(StmtList list, int first, Symbol *variable) {
+static Flow start_flow(Symbol *variable) {
   int64_t parts = variable->rank           ? (has_constant_shape(variable) ? declared_size(variable) : 0)
                   : variable->type.derived ? variable->type.derived->components.count
                                            : 0;
-  Flow flow = {.variable = variable, .part_count = parts > 0 && parts <= MOST_PARTS ? (int)parts : 0};
+  return (Flow){.variable = variable, .part_count = parts > 0 && parts <= MOST_PARTS ? (int)parts : 0};
+}
+
+static bool is_exposed_from(StmtList list, int first, Symbol *variable) {
+  Flow flow = start_flow(variable);
   follow(&flow, list, first);
   return flow.is_exposed;
 }
 
 bool reads_before_setting(StmtList statements, Symbol *variable) { return is_exposed_from(statements, 0, variable); }
+
+bool may_return_unset(StmtList body, Symbol *result) {
+  Flow flow = start_flow(result);
+  flow.is_returned = true;
+  follow(&flow, body, 0);
+  note_read(&flow, &(Term){.kind = TERM_SYMBOL});
+  // A jump to the END statement is a return too.
+  const Stmt *end = unit_scope(result->owner)->unit->end;
+  return flow.is_exposed || (end && is_wanted_label(body.items[0], end->span.statement->label));
+}
 
 bool is_read_from(const Position *position, int first, Symbol *variable) {
   for (; position; position = position->outer, first = position ? position->index + 1 : 0) {

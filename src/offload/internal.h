@@ -46,6 +46,10 @@ TermList find_sharing_indices(const LoopPlan *plan); // its own, less those prov
 const char *find_shared_scratch(const LoopPlan *plan); // data with no role that several iterations may set and use
 const char *find_bypassed_copy(const LoopPlan *plan);  // a thread's own copy, whose original it may also reach
 
+// unset.c
+const char *find_unset_local(StmtList statements, Term *term); // describes the first; the term may be NULL
+void warn_of_unset_local(const Position *position);
+
 // keeping.c
 void find_keeping_units(UnitList units);
 void check_lifetimes(Offload *offload);
@@ -68,6 +72,7 @@ bool find_jump(Stmt *statement, void *found);
 bool is_jump_target(const Stmt *statement);
 bool ends_at_jump_target(const Stmt *construct);
 bool reads_before_setting(StmtList statements, Symbol *variable);
+bool may_return_unset(StmtList body, Symbol *result);
 bool is_read_from(const Position *position, int first, Symbol *variable); // before it is set
 bool is_live_after(const Position *position, Symbol *variable);
 

@@ -9,6 +9,7 @@ typedef struct {
   bool concurrent, openacc, plain;
   bool reports; // a line for each loop
   bool (*is_scratch_known)(const IrKernel *kernel);
+  bool initializes_locals; // on the host
 } OffloadOptions;
 
 void plan_offloading(File *file, const OffloadOptions *options);

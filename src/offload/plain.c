@@ -166,6 +166,7 @@ static const char *try_plain(const Position *position, LoopPlan *plan, Offload *
     return format("'%s' is assumed-size, and cufc cannot tell how much of it to copy; declare its last bound",
                   unsized->spelling);
   problem = check_data(survey, statement->scope);
+  if (!problem) problem = find_unset_local(offload->reduction ? (StmtList){0} : plan->body, offload->reduction);
   KernelLoop *launch = problem ? NULL : try_lowering(plan, &problem, check_plain_launch);
   if (!launch) return problem;
   PUSH(offload->steps, NEW(Step, .launch = launch, .statement = statement, .reaches = reaches));

@@ -98,6 +98,7 @@ static void plan_list(StmtList list, const Position *outer, const Stmt *owner, b
     Position here = {list, statement_index, owner, outer};
     if (statement->kind == STMT_KERNEL_LOOP || !(is_executable(statement) || statement->kind == STMT_BRANCH)) continue;
     if (is_compute_region(statement)) {
+      warn_of_unset_local(&here);
       plan_compute_region(&here);
       continue;
     }
