@@ -16,15 +16,15 @@ contains
     counted = bins(2)
   end function
 
-  integer function sometimes(k)
-    integer :: k
-    if (k > 50) sometimes = k
+  function sometimes(k) result(large)
+    integer :: k, large
+    if (k > 50) large = k
   end function
 
-  integer function early(k)
-    integer :: k
+  function early(k) result(small)
+    integer :: k, small
     if (k > 50) return
-    early = k
+    small = k
   end function
 
   function jumping(k) result(r)
@@ -59,10 +59,10 @@ program plain
   do i = 1, 5000 ! not offloaded: 'bins' in 'counted'
     a(i, 2) = counted(i)
   end do
-  do i = 1, 5000 ! not offloaded: 'sometimes' may
+  do i = 1, 5000 ! not offloaded: 'large' may
     a(i, 3) = sometimes(i)
   end do
-  do i = 1, 5000 ! not offloaded: 'early' may
+  do i = 1, 5000 ! not offloaded: 'small' may
     a(i, 4) = early(i)
   end do
   do i = 1, 5000 ! not offloaded: 'r' may
