@@ -40,7 +40,9 @@ void add_name(Scope *scope, Name name, Symbol *symbol) {
 Symbol *add_symbol(Scope *scope, SymbolKind kind, Name name, Span span) {
   Symbol *symbol = NEW(Symbol, .kind = kind, .name = name, .spelling = name, .owner = scope);
   if (span.statement) symbol->loc = span_location(span);
-  if (span.statement && span.end - span.begin == (int)strlen(name)) symbol->spelling = span_text(span);
+  // The span may be another name's, as that of a RESULT is its function's.
+  bool may_be_name = span.statement && span.end - span.begin == (int)strlen(name);
+  if (may_be_name && !strcasecmp(span_text(span), name)) symbol->spelling = span_text(span);
   if (kind == SYMBOL_COMPONENT || kind == SYMBOL_BINDING) return symbol;
   add_name(scope, name, symbol);
   PUSH(scope->symbols, symbol);
