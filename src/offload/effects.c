@@ -79,19 +79,23 @@ static void note_access(Summary *summary, const Scope *scope, Access access) {
                                     scope->procedure->spelling, root->spelling));
 }
 
+Symbol *visible_definition(Symbol *procedure) {
+  Symbol *definition = procedure->is_dummy || has(procedure, ATTR(POINTER)) ? NULL : procedure_definition(procedure);
+  return definition && definition->unit && has_body(definition) ? definition : NULL;
+}
+
 static Map summaries;
 
 static bool is_being_summarized(Symbol *procedure) {
-  const Symbol *definition =
-      procedure->is_dummy || has(procedure, ATTR(POINTER)) ? NULL : procedure_definition(procedure);
+  const Symbol *definition = visible_definition(procedure);
   const Summary *summary = definition ? map_get(&summaries, definition) : NULL;
   return summary && summary->is_open;
 }
 
 // NULL if we do not have its body.
 static const Summary *summarize(Symbol *procedure) {
-  Symbol *definition = procedure->is_dummy || has(procedure, ATTR(POINTER)) ? NULL : procedure_definition(procedure);
-  if (!definition || !has_body(definition)) return NULL;
+  Symbol *definition = visible_definition(procedure);
+  if (!definition) return NULL;
   Summary *summary = map_get(&summaries, definition);
   if (summary) return summary->is_open ? NULL : summary;
   summary = NEW(Summary, .is_open = true);

@@ -60,6 +60,7 @@ TermList output_items(const Stmt *statement); // those that can be computed befo
 void walk_sure_terms(Term *term, bool (*visit)(Term *term, void *context), void *context);
 
 // effects.c
+Symbol *visible_definition(Symbol *procedure); // NULL if it is chosen at run time, or we do not have its body
 void add_declarations(Effects *effects, const Scope *scope);
 Effects opening_effects(const Stmt *construct); // of its first statement alone
 bool is_written_in(const Effects *effects, const Symbol *root);

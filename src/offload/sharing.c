@@ -136,9 +136,8 @@ static void bind_name(Trace *trace, const Symbol *name, Term *term) {
 
 // Returns false if the procedure's body is not to be had.
 static bool follow_call(Trace *trace, Term *call) {
-  Symbol *procedure = call->symbol;
-  Symbol *definition = procedure->is_dummy || has(procedure, ATTR(POINTER)) ? NULL : procedure_definition(procedure);
-  if (!definition || !definition->unit || !has_body(definition) || trace->calls == DEEPEST_CALL) {
+  Symbol *definition = visible_definition(call->symbol);
+  if (!definition || trace->calls == DEEPEST_CALL) {
     Effects effects = {0};
     add_term_effects(&effects, call);
     note_unknown_results(trace, effects);

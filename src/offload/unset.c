@@ -21,10 +21,10 @@ static bool search_block(Stmt *statement, void *search) {
 
 static bool search_call(Term *call, void *context) {
   Search *search = context;
-  if (call->kind != TERM_CALL || has(call->symbol, ATTR(POINTER)) || call->symbol->is_dummy) return true;
+  if (call->kind != TERM_CALL) return true;
   if (call->symbol->statement) walk_term(call->symbol->statement->right->term, search_call, search);
-  Symbol *definition = call->symbol->statement ? NULL : procedure_definition(call->symbol);
-  if (!definition || !has_body(definition) || map_get(&search->visited, definition)) return true;
+  Symbol *definition = call->symbol->statement ? NULL : visible_definition(call->symbol);
+  if (!definition || map_get(&search->visited, definition)) return true;
   map_put(&search->visited, definition, definition);
   search_scope(search, procedure_interface(definition), definition->unit->body);
   walk_statements(definition->unit->body, search_block, search);
