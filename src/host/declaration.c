@@ -121,8 +121,8 @@ static void drop_intrinsic_nature(const Stmt *use) {
 
 static void set_default_values(Scope *scope) {
   FOR_EACH(dummy, scope->dummies) {
-    if (!dummy || (dummy->attributes & (ATTR(INTENT_IN) | ATTR(INTENT_OUT))) != ATTR(INTENT_OUT) ||
-        !is_initialized_on_entry(complete(dummy)) || dummy->form == FORM_ASSUMED_SIZE)
+    if (!dummy || !is_intent_out(dummy) || !is_initialized_on_entry(complete(dummy)) ||
+        dummy->form == FORM_ASSUMED_SIZE)
       continue;
     begin_work(scope, dummy->loc);
     before("%scall @copy%s(%s, %s, 0_8, %s)",

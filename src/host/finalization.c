@@ -20,7 +20,7 @@ static bool wait_for_arguments(Term *call, void *unused) {
   const Scope *interface = call->kind == TERM_CALL ? procedure_interface(call->symbol) : NULL;
   for (int i = 0; interface && i < call->operands.count; i++) {
     Symbol *dummy = interface->dummies.items[i];
-    if (dummy && has(dummy, ATTR(INTENT_OUT)) && !has(dummy, ATTR(INTENT_IN))) wait_for(operand(call, i));
+    if (dummy && is_intent_out(dummy)) wait_for(operand(call, i));
   }
   return true;
 }

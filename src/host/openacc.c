@@ -64,8 +64,7 @@ static bool prepare_arguments(Term *call, void *unused) {
   for (int i = 0; call->kind == TERM_CALL && i < call->operands.count; i++) {
     Symbol *dummy = interface ? interface->dummies.items[i] : NULL;
     // The callee could free an allocatable, and leave its copy behind.
-    if (dummy && has(dummy, ATTR(ALLOCATABLE)) && has(dummy, ATTR(INTENT_OUT)) && !has(dummy, ATTR(INTENT_IN)))
-      forget_if_declared(operand(call, i));
+    if (dummy && has(dummy, ATTR(ALLOCATABLE)) && is_intent_out(dummy)) forget_if_declared(operand(call, i));
     if (!dummy || ((complete(dummy)->rank || dummy->type.derived) && !has(dummy, ATTR(ALLOCATABLE))))
       make_present(operand(call, i));
   }

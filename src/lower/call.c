@@ -29,8 +29,7 @@ static _Noreturn void refuse_host_descriptor(const Symbol *dummy) {
 
 static Operand *pass_descriptor(Symbol *dummy, const Operand *actual) {
   if (actual && actual->descriptor) return memory_operand(dummy->type, ir_address(actual->descriptor), NULL);
-  if (actual && (!has_whole_strides(actual) || (has(dummy, ATTR(INTENT_OUT)) && !has(dummy, ATTR(INTENT_IN)))))
-    refuse_host_descriptor(dummy);
+  if (actual && (!has_whole_strides(actual) || is_intent_out(dummy))) refuse_host_descriptor(dummy);
   IrExpr *descriptor = ir_local(dummy->name, descriptor_type(dummy));
   store_descriptor(descriptor, actual);
   return memory_operand(dummy->type, ir_address(descriptor), NULL);

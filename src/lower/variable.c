@@ -203,8 +203,7 @@ static void bind_declared(void *argument) {
   Symbol *symbol = argument;
   ir_cursor.loc = symbol->loc;
   Operand *object = variable(symbol, symbol->loc);
-  bool is_fresh = (symbol->attributes & (ATTR(INTENT_IN) | ATTR(INTENT_OUT))) == ATTR(INTENT_OUT) ||
-                  (symbol->is_result && map_get(&frame->given, symbol));
+  bool is_fresh = is_intent_out(symbol) || (symbol->is_result && map_get(&frame->given, symbol));
   // The threads of a kernel share its arguments, so none of them may reset one.
   if (!is_fresh || has(symbol, ATTR(POINTER)) || is_kernel(frame->scope->procedure->attributes)) return;
   if (symbol->form == FORM_ASSUMED_SIZE || !(object->descriptor || has_default_initialization(object->type))) return;

@@ -100,7 +100,7 @@ static TermList results_of(const Stmt *statement) {
   const Scope *interface = call && call->kind == TERM_CALL ? procedure_interface(call->symbol) : NULL;
   for (int i = 0; interface && i < interface->dummies.count; i++) {
     const Symbol *dummy = interface->dummies.items[i];
-    if (dummy && operand(call, i) && (dummy->attributes & (ATTR(INTENT_IN) | ATTR(INTENT_OUT))) == ATTR(INTENT_OUT) &&
+    if (dummy && operand(call, i) && is_intent_out(dummy) &&
         (dummy->form == FORM_SCALAR || dummy->form == FORM_ASSUMED_SHAPE ||
          (has_constant_shape((Symbol *)dummy) && static_size(operand(call, i)) == declared_size((Symbol *)dummy))))
       PUSH(results, operand(call, i));

@@ -84,9 +84,8 @@ static bool passes_in_place(Term *actual, Symbol *dummy) {
   if (actual->rank && !dummy->type.polymorphic && !has(dummy, ATTR(POINTER) | ATTR(ALLOCATABLE)) &&
       may_be_packed(actual))
     return false;
-  bool is_reset =
-      (dummy->attributes & (ATTR(INTENT_IN) | ATTR(INTENT_OUT))) == ATTR(INTENT_OUT) &&
-      (has(dummy, ATTR(ALLOCATABLE)) || has_default_initialization(dummy->type) || has_procedures(dummy->type));
+  bool is_reset = is_intent_out(dummy) && (has(dummy, ATTR(ALLOCATABLE)) || has_default_initialization(dummy->type) ||
+                                           has_procedures(dummy->type));
   bool keeps_strides = dummy->form == FORM_ASSUMED_SHAPE && !has(dummy, ATTR(CONTIGUOUS)) &&
                        (whole_symbol(actual) || (actual->kind == TERM_SUBSCRIPT && whole_symbol(operand(actual, 0))));
   return !is_reset && !has(dummy, ATTR(VALUE)) && !has_vector_subscript(actual) &&

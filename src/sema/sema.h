@@ -288,6 +288,9 @@ Attributes procedure_attributes(Symbol *procedure);
 static inline bool is_kernel(Attributes attributes) { return attributes & (ATTR(GLOBAL) | ATTR(GRID_GLOBAL)); }
 static inline bool is_device_code(Attributes attributes) { return is_kernel(attributes) || attributes & ATTR(DEVICE); }
 static inline bool has(const Symbol *symbol, Attributes any) { return symbol->attributes & any; }
+static inline bool is_intent_out(const Symbol *dummy) {
+  return has(dummy, ATTR(INTENT_OUT)) && !has(dummy, ATTR(INTENT_IN));
+}
 static inline bool ignores(const Symbol *dummy, char letter) {
   return dummy->ignored && strchr(dummy->ignored, letter);
 }
