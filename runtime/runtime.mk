@@ -21,11 +21,16 @@ override CFLAGS += -I$(GENERATED)
 RUNTIME_CFLAGS = $(CFLAGS) -I. -fPIC -fno-semantic-interposition -fno-plt -ftls-model=initial-exec -MMD -MP
 
 .PHONY: runtime
-runtime: $(BUILD)/lib/libcufc.so $(MODULE_SOURCES) $(BUILD)/lib/cufc/include/openacc_lib.h
+runtime: $(BUILD)/lib/libcufc.so $(MODULE_SOURCES) $(BUILD)/lib/cufc/include/fixed/openacc_lib.h
 
 $(BUILD)/lib/cufc/include/openacc_lib.h: $(MODULE_FOLDER)/openacc.f90
 	@mkdir -p $(@D)
 	sed -n '/^! From here/,/^! To here/p' $< >$@
+
+# The same in fixed form, for any line length.
+$(BUILD)/lib/cufc/include/fixed/openacc_lib.h: $(BUILD)/lib/cufc/include/openacc_lib.h
+	@mkdir -p $(@D)
+	sed -E '/^!/d; s/^ */      /; s/, | bind/&\n     +/g' $< >$@
 
 # libc comes first, or any call of malloc or free would pull the shim out of the archive.
 $(BUILD)/lib/libcufc.so: $(BUILD)/lib/libcufc.so.0 $(BUILD)/lib/libcufc_static.a $(BUILD)/lib/libcufc_libraries.so.0

@@ -37,7 +37,8 @@ static SourceOptions *source_options(Word input) {
       NEW(SourceOptions, .fixed_form = options.fixed_form ? options.fixed_form == YES : fixed_by_default,
           .fixed_line_length = options.fixed_line_length, .preprocess = needs_preprocessing(input),
           .cuda = is_cuda_fortran(input.text), .openmp = options.openmp, .openacc = options.openacc,
-          .backslash = options.backslash, .include_directories = host_include_directories(input.text));
+          .backslash = options.backslash, .unpadded = options.unpadded);
+  source->include_directories = host_include_directories(input.text, source->fixed_form);
   if (!source->preprocess) return source;
   push_all(&source->macros, host_macros());
   PUSH(source->macros, "__CUFC__=1");

@@ -28,7 +28,7 @@ typedef struct {
   int stage, question, optimization, debug, verbose, warnings, has_libraries, static_link, dump_macros;
   const char *output, *host, *language, *keep_directory;
 
-  int cuda, openmp, backslash, fixed_line_length;
+  int cuda, openmp, backslash, fixed_line_length, unpadded;
   int fixed_form, preprocess, preprocessed;
   StringList macros, include_directories, late_directories;
   const char *module_directory;
@@ -110,7 +110,7 @@ const char *host_link_flags(void); // what its objects need, besides libcufc
 StringList host_macros(void);
 bool host_wants_the_standard(void);
 ModuleSearch host_module_search(const char *source_path);
-StringList host_include_directories(const char *source_path);
+StringList host_include_directories(const char *source_path, bool fixed_form);
 // The command that compiles `path` up to the stage asked for. `generated`: it is what translate() wrote.
 StringList host_compile_command(const char *path, const char *object, const SourceOptions *source,
                                 const ModuleSearch *search, bool generated);

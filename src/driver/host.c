@@ -160,9 +160,10 @@ ModuleSearch host_module_search(const char *source_path) {
 
 static const char *library_includes(void) { return format("%s/cufc/include", library_directory()); }
 
-StringList host_include_directories(const char *source_path) {
+StringList host_include_directories(const char *source_path, bool fixed_form) {
   StringList directories = user_directories(source_path);
   PUSH(directories, "."); // as in nvfortran
+  if (fixed_form) PUSH(directories, format("%s/fixed", library_includes()));
   PUSH(directories, library_includes());
   PUSH(directories, host_paths()->intrinsic_modules);
   push_all(&directories, split_words("/usr/local/include /usr/include"));

@@ -193,6 +193,8 @@ const OptionRow option_table[] = {
     {"-ffixed-form, -Mfixed, -Mnofree, -Mnofreeform", SET(fixed_form, YES), NULL, "fixed form, whatever the suffix"},
     {"-ffixed-line-length-<n>", CALL(set_line_length), NULL, "fixed form has n columns, or no limit (none)"},
     {"-Mextend", SET(fixed_line_length, 132), NULL, "fixed form has 132 columns"},
+    {"-fno-pad-source", SET(unpadded, true), "=", "a continued character literal is not padded to the last column"},
+    {"-fpad-source", SET(unpadded, false), "=", "it is (the default)"},
     {"-fbackslash, -Mnobackslash", SET(backslash, true), "-fbackslash", "C escapes in character literals"},
     {"-fno-backslash, -Mbackslash", SET(backslash, false), "-fno-backslash", "a backslash is an ordinary character"},
     {"-r8, -Mr8, -fdefault-real-8", SET(default_real, 8), "-fdefault-real-8 -fdefault-double-8",

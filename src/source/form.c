@@ -151,5 +151,5 @@ void cut_sequence_field(Line *line, const SourceOptions *options) {
   if (options->fixed_line_length <= FIXED_MARGIN || line->rewritten) return;
   int width = options->fixed_line_length - layout.shift;
   if (line_length(line) > width) line_truncate(line, width);
-  line->padding = width - line_length(line);
+  line->padding = options->unpadded ? 0 : width - line_length(line);
 }

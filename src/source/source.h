@@ -13,6 +13,7 @@ typedef struct {
   bool openmp;    // `!$ ` lines are code
   bool openacc;   // `!$acc` lines are directives
   bool backslash; // C escapes in character literals
+  bool unpadded;  // a short line in fixed form ends where its text does
   StringList include_directories;
   StringList macros; // in order: "NAME", "NAME=text" or "NAME(a,b)=text" defines; "-NAME" undefines
 } SourceOptions;
