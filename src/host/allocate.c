@@ -41,7 +41,7 @@ static const char *home_call(Place place, bool keep, const char *key, const char
   const Expr *length = symbol->length_spec || !symbol->type_spec ? symbol->length_spec : symbol->type_spec->length;
   const char *type = type_text(symbol->type);
   if (symbol->type.class == TYPE_CHARACTER)
-    type = length && length->kind == EXPR_RANGE ? "character(:)" : "character(*)";
+    type = format("character(%s, %d)", length && length->kind == EXPR_RANGE ? ":" : "*", symbol->type.kind);
   // gfortran 12 crashes when asked for the storage size of a whole polymorphic array.
   Allocation bounds = {0};
   bounds_like(&bounds, place.text, symbol->type.polymorphic ? symbol->rank : 0);
@@ -138,10 +138,15 @@ Term *specifier_of(const Stmt *statement, const char *keyword) {
 
 static Term *allocated_object(Term *item) { return item->kind == TERM_SUBSCRIPT ? operand(item, 0) : item; }
 
+static bool is_device_component(Symbol *component) { return is_device_space(symbol_space(component)); }
+
+static bool has_cuda_specifier(const Stmt *statement) {
+  return specifier_of(statement, "pinned") || specifier_of(statement, "align") || specifier_of(statement, "stream");
+}
+
 static bool concerns_device(const Stmt *statement) {
   const Term *source = specifier_of(statement, "source");
-  bool found = specifier_of(statement, "pinned") || specifier_of(statement, "align") ||
-               specifier_of(statement, "stream") ||
+  bool found = has_cuda_specifier(statement) ||
                (source && (is_device_object(source) || copies_deeply(source->type, SPACE_HOST)));
   FOR_EACH(item, statement->exprs) {
     if (!is_designator(item->term)) return false;
@@ -179,7 +184,7 @@ static void allocate_item(const Stmt *statement, Term *item, const char *model, 
     bool deep = copies_deeply(source->type, place.space);
     if (deep) before("call @copy_begin()");
     before("allocate(%s, source=%s%s)", with_bounds(place, allocation), model, specifier("stat", stat));
-    if (deep) watch_deep_copy(place.text, place.space);
+    if (deep) before("%s", deep_copy_end(place.text, place.space));
     before("%s", sent_home(place));
     return;
   }
@@ -222,12 +227,47 @@ void spare_unallocated(const Stmt *statement) {
   }
 }
 
+// gfortran 12 mishandles associate names for strings and objects, and one would be finalized once too often. So a
+// statement with such a SOURCE= or MOLD= stays as it is, where the host can do all of it.
+static bool stays_with_host(const Stmt *statement, const Term *given) {
+  if (!given || is_plain(given->type) || is_device_object(given) || has_cuda_specifier(statement)) return false;
+  FOR_EACH(item, statement->exprs)
+    if (is_device_space(term_space(item->term))) return false;
+  // Of several copies that are watched at once, only the first gets DEVICE components.
+  return statement->exprs.count == 1 || !any_component(given->type, is_device_component);
+}
+
+static void send_home_afterwards(const Stmt *statement, Term *source) {
+  const Term *status = specifier_of(statement, "stat");
+  const char *stat = status ? new_variable("integer(4)", 0) : NULL;
+  StringList copies = {0}, moves = {0};
+  if (source) build_apart(source);
+  FOR_EACH(item, statement->exprs) {
+    Place place = place_of(allocated_object(item->term));
+    if (source && copies_deeply(source->type.class == TYPE_UNKNOWN ? place.symbol->type : source->type, place.space)) {
+      before("call @copy_begin()");
+      PUSH(copies, deep_copy_end(place.text, place.space));
+    }
+    if (place.space == SPACE_HOST) continue;
+    const char *move = home_call(place, true, NULL, stat);
+    PUSH(moves,
+         stat ? format("if (%s == 0) then\n%s\n%s = %s\nend if", text_of(status), move, text_of(status), stat) : move);
+  }
+  if (stat) before("%s = 0", stat);
+  after("%s", join(moves, "\n"));
+  after("%s", join(copies, "\n"));
+}
+
 void rewrite_allocate(Stmt *statement) {
   FOR_EACH(item, statement->exprs) name_object(item->term);
   FOR_EACH(item, statement->specifiers) rewrite_specifier(statement, item);
   if (!concerns_device(statement)) return;
-  work->replaces = true;
   Term *given = specifier_of(statement, "source") ? specifier_of(statement, "source") : specifier_of(statement, "mold");
+  if (stays_with_host(statement, given)) {
+    send_home_afterwards(statement, specifier_of(statement, "source"));
+    return;
+  }
+  work->replaces = true;
   if (given && is_misplaced_section(given) && !is_device_object(given))
     splice(given->source->span, "%s", held(format("(%s)", text_of(given))));
   else if (given)

@@ -36,22 +36,22 @@ bool copies_deeply(Type type, Space space) {
          (device_can_reach(space) && has_allocatable_component(type));
 }
 
-static const char *deep_copy_end(const char *target, Space space) {
+const char *deep_copy_end(const char *target, Space space) {
   needs_shim = true;
   return format("call @copy_end(%s, .%s._4, %s)", target,
                 device_can_reach(space) || host_options.managed_allocatables ? "true" : "false", call_site());
 }
 
-void watch_deep_copy(const char *target, Space space) { before("%s", deep_copy_end(target, space)); }
-
-// A constructor may take a component's value from the host.
+// A constructor may take a component's value from the host. Under -gpu=managed the end of the copy moves those that
+// have no attribute.
 static void send_components_home(const char *object, const Term *value, StringList *lines) {
   while (value->kind == TERM_PAREN) value = operand(value, 0);
   if (value->kind != TERM_STRUCTURE) return;
   FOR_EACH(component, value->type.derived->components) {
     const Term *given = operand(value, component_index);
     const char *name = format("%s%%%s", object, component->name);
-    if (given && is_off_host(component)) PUSH(*lines, sent_home((Place){name, component, symbol_space(component)}));
+    if (given && is_off_host(component) && has(component, CUDA_DATA_ATTRIBUTES))
+      PUSH(*lines, sent_home((Place){name, component, symbol_space(component)}));
     if (given && !component->rank) send_components_home(name, given, lines);
   }
 }
@@ -66,8 +66,9 @@ void copy_to_temporary(Term *value) {
   const char *copy = new_variable(format("%s, allocatable", type_text(value->type)), value->rank);
   const Term *inner = value; // gfortran 12 copies no components of a variable in parentheses
   while (inner->kind == TERM_PAREN) inner = operand(inner, 0);
-  before("call @copy_begin()\n%s = %s", copy, text_of(inner));
-  watch_deep_copy(copy, SPACE_HOST);
+  // An assignment might be a defined one.
+  before("call @copy_begin()\nallocate(%s, source=%s)", copy, text_of(inner));
+  before("%s", deep_copy_end(copy, SPACE_HOST));
   before("%s", components_sent_home(copy, value));
   splice(value->source->span, "%s", copy);
 }

@@ -149,7 +149,7 @@ void redirect_generic_call(Term *call, const Stmt *assignment);
 // assignment.c
 void rewrite_assignment(Stmt *statement);
 bool copies_deeply(Type type, Space space);
-void watch_deep_copy(const char *target, Space space);
+const char *deep_copy_end(const char *target, Space space); // the call that goes with one of @copy_begin
 void copy_to_temporary(Term *value); // of an expression whose components would otherwise be built on the host
 void build_apart(Term *value);       // likewise, if it is a constructor that gives a value to a device component
 

@@ -97,7 +97,7 @@ const char *long_array(StringList items) {
   return items.count ? format("[integer(8) :: %s]", join(items, ", ")) : "[0_8]";
 }
 
-const char *runtime_twin(Type type) { return has_procedures(type) ? "_object" : ""; }
+const char *runtime_twin(Type type) { return has_procedures(type) || is_parameterized(type.derived) ? "_object" : ""; }
 
 static const char *derived_name(Symbol *type) {
   if (lookup_type(work->scope, type->name) == type) return type->name;

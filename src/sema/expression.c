@@ -85,6 +85,13 @@ static Term *resolve_number(Scope *scope, Expr *expr) {
   return literal(scope, expr, type, (Scalar){.re = type.kind <= 4 ? strtof(digits, NULL) : strtod(digits, NULL)});
 }
 
+static Term *resolve_string(Scope *scope, Expr *expr) {
+  int64_t kind;
+  if (!expr->left || !fold_integer(resolve(scope, expr->left), &kind)) kind = 1;
+  return literal(scope, expr, (Type){.class = TYPE_CHARACTER, .kind = (int)kind, .length = expr->length},
+                 (Scalar){.text = expr->text});
+}
+
 static Term *resolve_boz(Scope *scope, Expr *expr) {
   int radix = 16;
   if (expr->text[0] != 'z') radix = expr->text[0] == 'o' ? 8 : 2;
@@ -355,9 +362,7 @@ static Term *resolve_fresh(Scope *scope, Expr *expr) {
   case EXPR_LOGICAL: return resolve_number(scope, expr);
   case EXPR_COMPLEX: return resolve_complex(scope, expr);
   case EXPR_BOZ: return resolve_boz(scope, expr);
-  case EXPR_STRING:
-    return literal(scope, expr, (Type){.class = TYPE_CHARACTER, .kind = 1, .length = expr->length},
-                   (Scalar){.text = expr->text});
+  case EXPR_STRING: return resolve_string(scope, expr);
   case EXPR_NAME: return resolve_name(scope, expr);
   case EXPR_MEMBER: return resolve_member(scope, expr);
   case EXPR_APPLY: return resolve_apply(scope, expr);

@@ -281,8 +281,10 @@ Symbol *find_external(Name name);                  // a procedure that this file
 Scope *unit_scope(Scope *scope);                   // the nearest that is not a block or construct
 bool is_public(const Scope *module, Name name);
 bool is_saved(const Symbol *variable);
-bool is_static(Symbol *variable); // on the host: saved, or made so by -Msave
+bool is_static(Symbol *variable);          // on the host: saved, or made so by -Msave
+bool is_parameterized(const Symbol *type); // which may be NULL
 Space symbol_space(Symbol *symbol);
+bool is_only_for_host(const Symbol *symbol);   // so that it stays there under -gpu=managed
 Scope *procedure_interface(Symbol *procedure); // NULL if it is implicit
 Attributes procedure_attributes(Symbol *procedure);
 static inline bool is_kernel(Attributes attributes) { return attributes & (ATTR(GLOBAL) | ATTR(GRID_GLOBAL)); }

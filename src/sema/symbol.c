@@ -137,6 +137,19 @@ bool is_static(Symbol *variable) {
          (has_constant_shape(variable) || has(variable, ATTR(ALLOCATABLE) | ATTR(POINTER)));
 }
 
+bool is_parameterized(const Symbol *type) {
+  while (type && !(type->statement && type->statement->exprs.count)) type = type->parent;
+  return type;
+}
+
+// No kernel can use CLASS(*) or a parameterized type, and the host compiler does not tell all of their sizes.
+bool is_only_for_host(const Symbol *symbol) {
+  const TypeSpec *spec = symbol->type_spec;
+  if (!spec || (spec->polymorphic && !spec->name)) return spec;
+  const Symbol *type = spec->name && spec->base != BASE_PROCEDURE ? lookup_type(symbol->owner, spec->name) : NULL;
+  return type && is_parameterized(type);
+}
+
 Space symbol_space(Symbol *symbol) {
   if (symbol->selector) return term_space(symbol->selector);
   if (symbol->kind != SYMBOL_VARIABLE && symbol->kind != SYMBOL_COMPONENT) return SPACE_HOST;
@@ -150,10 +163,7 @@ Space symbol_space(Symbol *symbol) {
   if (has(symbol, ATTR(DEVICE) | ATTR(TEXTURE)) || (in_device_code && !has(symbol, ATTR(VALUE)))) return SPACE_DEVICE;
   if (has(symbol, ATTR(PINNED))) return SPACE_PINNED;
   bool promoted = sema_options.managed_allocatables && has(symbol, ATTR(ALLOCATABLE) | ATTR(POINTER));
-  // No kernel can use CLASS(*), and the host compiler does not tell the size of a string in one.
-  const TypeSpec *spec = symbol->type_spec;
-  bool is_unlimited = spec && spec->polymorphic && !spec->name;
-  return promoted && !is_unlimited && !symbol->owner->is_library ? SPACE_MANAGED : SPACE_HOST;
+  return promoted && !is_only_for_host(symbol) && !symbol->owner->is_library ? SPACE_MANAGED : SPACE_HOST;
 }
 
 Scope *procedure_interface(Symbol *procedure) {

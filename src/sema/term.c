@@ -45,7 +45,8 @@ Space term_space(const Term *term) {
   if (term->kind != TERM_COMPONENT || !has(term->symbol, ATTR(ALLOCATABLE) | ATTR(POINTER))) return outer;
   // An allocatable component with no attribute of its own lives where its parent does.
   Space own = symbol_space(term->symbol);
-  return own == SPACE_HOST && outer != SPACE_PINNED ? outer : own;
+  bool stays = outer == SPACE_PINNED || (outer == SPACE_MANAGED && is_only_for_host(term->symbol));
+  return own == SPACE_HOST && !stays ? outer : own;
 }
 
 bool may_be_managed(const Term *term) {

@@ -231,7 +231,7 @@ static void parse_type_definition(Parser *p, Stmt *stmt) {
   parse_attributes(p, stmt);
   accept(p, "::");
   stmt->name = expect_name(p, "the name of the type");
-  if (peek(p) == '(') parse_arguments(p);
+  if (peek(p) == '(') stmt->exprs = parse_arguments(p);
 }
 
 static void parse_interface(Parser *p, Stmt *stmt) {

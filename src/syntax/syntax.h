@@ -148,7 +148,7 @@ typedef enum {
   STMT_DECLARATION,    // [type], attributes, [shape] of DIMENSION(...), entities. With no type: an attribute statement,
                        // also PARAMETER(...), ATTRIBUTES(...), and a bare PRIVATE or SAVE. PROCEDURE(...) has a type
   STMT_CRAY_POINTER,   // entities: the pointees
-  STMT_TYPE,           // name, attributes, [parent], body: components, then STMT_MARKER and bindings; end
+  STMT_TYPE,           // name, attributes, [parent], exprs: parameters, body: components, STMT_MARKER, bindings; end
   STMT_BINDING,        // PROCEDURE in a type: attributes, [parent]: the interface, [name]: the PASS dummy, entities
   STMT_GENERIC,        // name, attributes, entities: the specifics. In a type or a specification part
   STMT_FINAL,          // entities
