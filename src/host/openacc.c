@@ -1,5 +1,5 @@
 // OpenACC's directives as calls to the runtime. All queues are one stream, so ASYNC only means not to wait.
-#include "host/internal.h"
+#include "host/copies.h"
 
 enum { IN = CUFC_COPY_IN, OUT = CUFC_COPY_OUT };
 
@@ -65,7 +65,8 @@ static bool prepare_arguments(Term *call, void *unused) {
     Symbol *dummy = interface ? interface->dummies.items[i] : NULL;
     // The callee could free an allocatable, and leave its copy behind.
     if (dummy && has(dummy, ATTR(ALLOCATABLE)) && is_intent_out(dummy)) forget_if_declared(operand(call, i));
-    if (!dummy || ((complete(dummy)->rank || dummy->type.derived) && !has(dummy, ATTR(ALLOCATABLE))))
+    if (!dummy || ((complete(dummy)->rank || dummy->type.derived || dummy->type.class == TYPE_ANY) &&
+                   !has(dummy, ATTR(ALLOCATABLE))))
       make_present(operand(call, i));
   }
   return true;
@@ -76,7 +77,8 @@ static bool prepare_arguments(Term *call, void *unused) {
 void track_declared_data(const Stmt *statement) {
   bool renames = statement->kind == STMT_POINTER_ASSIGN || statement->kind == STMT_ASSOCIATE;
   if (statement->scope->is_device || is_openacc_routine(unit_scope(statement->scope)->unit) ||
-      !(renames || statement->kind == STMT_CALL || statement->kind == STMT_ASSIGN || statement->kind == STMT_IF))
+      !(renames || statement->kind == STMT_CALL || statement->kind == STMT_ASSIGN || statement->kind == STMT_IF ||
+        statement->kind == STMT_IO))
     return;
   TermList terms = statement_terms(statement);
   FOR_EACH(term, terms) {
@@ -216,6 +218,9 @@ static void declare_view(Symbol *view, const Stmt *directive, const char *condit
     PUSH(extents, original->form == FORM_ASSUMED_SIZE && i == view->rank ? "1" : format("%s%%extent(%d)", packed, i));
     PUSH(lower, format("@lbound(%s, %d):", name, i));
   }
+  // The pointer stays null for what is absent or has no storage.
+  before("nullify(%s)", pointer);
+  int guards = open_guards(view->viewed, true);
   if (original->is_always_present) before("call @acc_data(%s, %d_8, @nul, %s)", name, CUFC_PERMANENT | IN, call_site());
   before("call @acc_locate(%s, %s, @logical(%s, 1), .%s._1, %s//@nul, %s)", packed, name,
          condition ? condition : ".true.", find_clause(directive, "if_present") ? "true" : "false",
@@ -223,14 +228,20 @@ static void declare_view(Symbol *view, const Stmt *directive, const char *condit
   before("call @c_f_pointer(%s%%address, %s%s%s)", packed, pointer, view->rank ? ", " : "",
          view->rank ? long_array(extents) : "");
   if (view->rank) before("%s(%s) => %s", pointer, join(lower, ", "), pointer);
+  while (guards--) before("end if");
   text_printf(&inner[0], "%s, pointer%s :: %s%s\n", type_text(view->type),
               has(view, ATTR(CONTIGUOUS)) && view->rank ? ", contiguous" : "", view->name, deferred_shape(view->rank));
   text_printf(&inner[1], "\n%s => %s", view->name, pointer);
 }
 
+static bool is_view(const Term *term, const Scope *views) {
+  return term && term->kind == TERM_SYMBOL && term->symbol->owner == views;
+}
+
 static bool name_view(Term *term, void *views) {
-  if (term->kind == TERM_SYMBOL && term->symbol->owner == views && term->source->kind == EXPR_MEMBER)
-    splice(term->source->span, "%s", term->symbol->name);
+  if (is_intrinsic(term, "present") && is_view(operand(term, 0), views))
+    splice(term->source->span, "%s", held(term_text(term)));
+  if (is_view(term, views) && term->source->kind == EXPR_MEMBER) splice(term->source->span, "%s", term->symbol->name);
   return true;
 }
 

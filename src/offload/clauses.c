@@ -27,3 +27,44 @@ bool has_exact_role(const LoopPlan *plan, const Term *variable, Role role) {
 bool is_reduced_by_launch(const LoopPlan *plan, const Term *variable) {
   return has_exact_role(plan, variable, ROLE_REDUCTION) || map_get(&plan->atomic_arrays, last_symbol(variable));
 }
+
+enum { GANG, WORKER, VECTOR, LEVEL_COUNT };
+static const struct {
+  const char *name, *size;
+} levels[LEVEL_COUNT] = {{"gang", "num_gangs"}, {"worker", "num_workers"}, {"vector", "vector_length"}};
+
+bool names_level(const Stmt *directive) {
+  for (int i = 0; i < LEVEL_COUNT; i++)
+    if (find_clause(directive, levels[i].name)) return true;
+  return false;
+}
+
+static bool find_directive(Stmt *statement, void *found) {
+  *(bool *)found |= statement->directive != NULL;
+  return true;
+}
+
+bool has_inner_directive(const Stmt *statement) {
+  bool found = false;
+  walk_statements(statement->body, find_directive, &found);
+  return found;
+}
+
+static bool gives_size_one(const Clause *clause) {
+  int64_t size;
+  return clause && clause->variables.count == 1 && !equal(clause->operation, "static") &&
+         !equal(clause->operation, "dim") && fold_integer(clause->variables.items[0]->term, &size) && size == 1;
+}
+
+// Programs from before SERIAL keep a loop in order that way, whatever its iterations share.
+bool has_one_thread(const Stmt *region, const Stmt *loop) {
+  if (!loop->directive) return false;
+  bool is_left_open = !names_level(loop->directive);
+  for (int i = 0; i < LEVEL_COUNT; i++) {
+    const Clause *named = find_clause(loop->directive, levels[i].name), *size = find_clause(region, levels[i].size);
+    if (gives_size_one(named) || gives_size_one(size)) continue;
+    if (named || (is_left_open && (i == GANG || (i == WORKER ? size != NULL : !has_inner_directive(loop)))))
+      return false;
+  }
+  return true;
+}

@@ -36,6 +36,7 @@ static void add_use(Effects *effects, Term *term, bool writes, bool is_whole) {
   effects->is_opaque |= writes && is_finalizable(complete(last_symbol(term))->type);
   if (has(root, ATTR(VOLATILE) | ATTR(ASYNCHRONOUS)))
     block(effects, format("'%s' is VOLATILE or ASYNCHRONOUS", root->spelling));
+  if (is_parameterized(root->type.derived)) block(effects, format("'%s' has type parameters", root->spelling));
   if (root->cray_pointer || equal(root->storage, "equivalence")) {
     block(effects, format("'%s' shares its storage with other variables", root->spelling));
     effects->is_opaque = true;

@@ -23,12 +23,12 @@ static bool is_shared(const Region *region, const Symbol *symbol) {
 static bool is_parallel(const void *context, const Stmt *loop) {
   const Region *region = context;
   const Stmt *directive = loop->directive;
-  if (find_clause(directive, "seq") || find_clause(directive, "auto")) return false;
+  if (find_clause(directive, "seq") || find_clause(directive, "auto") || has_one_thread(region->directive, loop))
+    return false;
   if (loop->kind == STMT_CONCURRENT) return true;
   // In KERNELS a loop is only promised to be independent if it says so, or names a level of parallelism.
-  bool names_level =
-      find_clause(directive, "gang") || find_clause(directive, "worker") || find_clause(directive, "vector");
-  return loop->left && directive && (!region->is_kernels || find_clause(directive, "independent") || names_level);
+  return loop->left && directive &&
+         (!region->is_kernels || find_clause(directive, "independent") || names_level(directive));
 }
 
 static bool is_gang_loop(const Stmt *loop) {
@@ -64,16 +64,10 @@ static bool note_reduced(Stmt *statement, void *context) {
   return false;
 }
 
-static bool find_directive(Stmt *statement, void *found) {
-  *(bool *)found |= statement->directive != NULL;
-  return true;
-}
-
 // In PARALLEL only what stands in the region itself is looked at, so that a sequential loop stays one launch.
 static bool is_for_us_to_judge(const Region *region, const Position *position) {
   const Stmt *statement = statement_at(position);
-  bool has_directives = statement->directive;
-  walk_statements(statement->body, find_directive, &has_directives);
+  bool has_directives = statement->directive || has_inner_directive(statement);
   return !find_clause(statement->directive, "seq") &&
          (region->is_kernels || find_clause(statement->directive, "auto") ||
           (region->can_be_split && position->owner == region->directive && !has_directives));
@@ -378,6 +372,7 @@ static StepList plan_steps(Region *region, StmtList list, const Position *outer,
                   (has_parallel_part(region, statement->body, &here, statement) ||
                    has_parallel_part(region, statement->branches, &here, statement));
     if (plan) report_launch(statement, plan);
+    if (!problem && has_one_thread(region->directive, statement)) problem = "its gangs, workers or vectors number 1";
     if (!plan && (problem || statement->kind == STMT_DO))
       report(statement, "offloaded, but in order%s: %s", steers ? " around its inner loops" : " in one thread",
              problem ? problem : "it is not marked as parallel");

@@ -56,7 +56,8 @@ void apply_private(LoopPlan *plan, const Stmt *directive, bool is_outermost) {
     FOR_EACH(variable, clause.variables) {
       if (!is_one_of(clause.name, " private firstprivate ")) break;
       if (is_variable(variable->term)) check_private_component(plan, directive, variable->term);
-      bool starts_empty = equal(clause.name, "private") && (is_outermost || variable->term->rank);
+      bool is_pointer = variable->term->kind == TERM_SYMBOL && has(variable->term->symbol, ATTR(POINTER));
+      bool starts_empty = equal(clause.name, "private") && (is_outermost || variable->term->rank || is_pointer);
       give_explicit_role(plan, variable->term, starts_empty ? ROLE_PRIVATE : ROLE_COPIED, NULL);
     }
   }

@@ -35,9 +35,11 @@ void declare_on_device(Scope *scope, const Stmt *directive) {
       // A saved variable keeps its value between calls on the device too.
       bool is_static =
           scope->kind == SCOPE_PROCEDURE && is_saved(symbol) && is_one_of(clause.name, " create device_resident ");
+      // LINK leaves the copy to the data clauses that name the variable.
       symbol->is_always_present =
-          is_static || scope->kind == SCOPE_MODULE || (has(symbol, ATTR(ALLOCATABLE)) && !symbol->is_dummy) ||
-          (equal(symbol->storage, "common") && is_one_of(clause.name, " create copyin device_resident link "));
+          !equal(clause.name, "link") &&
+          (is_static || scope->kind == SCOPE_MODULE || (has(symbol, ATTR(ALLOCATABLE)) && !symbol->is_dummy) ||
+           (equal(symbol->storage, "common") && is_one_of(clause.name, " create copyin device_resident ")));
     }
   }
 }
