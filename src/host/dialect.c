@@ -129,7 +129,7 @@ static void mend_lengths(Term *constructor) {
     if (item->type.length < 0) return;
     differ |= item->type.length != constructor->type.length;
   }
-  if (!differ) return;
+  if (!differ || constructor->type.kind != 1) return;
   Term *first = operand(constructor, 0);
   splice(first->source->span, "%s :: %s", type_text(constructor->type), text_of(first));
 }
@@ -282,7 +282,8 @@ static void mend_open(const Stmt *statement) {
     for (int i = 0; i < COUNT_OF(older_names); i++)
       if (equal(item->keyword, older_names[i][0]))
         splice(whole_specifier(item), "%s=%s", older_names[i][1], rendered(item->span));
-    if (item_index && !item->keyword && item->kind == EXPR_NAME && equal(item->text, "readonly"))
+    if (item_index && !item->keyword && item->kind == EXPR_NAME && equal(item->text, "readonly") &&
+        !specifier_of(statement, "action"))
       splice(item->span, "action='read'");
     if (item_index && equal(item->keyword, "carriagecontrol") && item->kind == EXPR_STRING &&
         !strcasecmp(item->text, "list"))

@@ -176,9 +176,9 @@ static void set_last_indices(const Offload *offload) {
     const char *first = text_of(operand(control, 0));
     const char *step = operand(control, 2) ? text_of(operand(control, 2)) : "1";
     const char *index = term_text(control->source->variable->term);
-    after("%s = %s", index,
-          format("(%s) + ((%s) - (%s) + (%s)) / (%s) * (%s)", first, text_of(operand(control, 1)), first, step, step,
-                 step));
+    // In 64 bits, since a loop may span more than its index can hold.
+    after("%s = @int((%s) + (@int(%s, 8) - (%s) + (%s)) / (%s) * (%s), %d)", index, first, text_of(operand(control, 1)),
+          first, step, step, step, control->symbol->type.kind);
   }
 }
 

@@ -123,6 +123,13 @@ static IrExpr *element_length(const Term *term, OperandList arguments) {
   return term->kind == TERM_BINARY ? ir_add(first, arguments.items[1]->length) : (first ? first : ir_long(1));
 }
 
+static bool may_be_absent(const Term *call, int position, const Operand *argument) {
+  const Symbol *whole = argument->designator ? whole_symbol(argument->designator) : NULL;
+  const Scope *callee = call->kind == TERM_CALL ? procedure_interface(call->symbol) : NULL;
+  return argument->present || (whole && has(whole, ATTR(POINTER) | ATTR(ALLOCATABLE)) && callee &&
+                               has(callee->dummies.items[position], ATTR(OPTIONAL)));
+}
+
 Operand *elementwise(Term *term, OperandList arguments) {
   const Operand *shape = NULL;
   FOR_EACH(argument, arguments) {
@@ -137,7 +144,8 @@ Operand *elementwise(Term *term, OperandList arguments) {
   for (int i = 0; i < shape->rank; i++)
     result->dimensions[i] = (Dimension){.lower = ir_long(1), .extent = extent_of(shape, i)};
   FOR_EACH(argument, arguments)
-    PUSH(result->arguments, argument && !argument->rank && !argument->present ? snapshot(argument) : argument);
+    PUSH(result->arguments,
+         argument && !argument->rank && !may_be_absent(term, argument_index, argument) ? snapshot(argument) : argument);
   if (term->type.class == TYPE_CHARACTER) result->length = element_length(term, result->arguments);
   return result;
 }

@@ -178,7 +178,7 @@ static bool declare_statement_function(Scope *scope, Stmt *statement) {
   const Expr *left = statement->left;
   if (scope->kind == SCOPE_BLOCK || left->kind != EXPR_APPLY || left->left->kind != EXPR_NAME) return false;
   FOR_EACH(item, left->items)
-    if (item->kind != EXPR_NAME) return false;
+    if (item->kind != EXPR_NAME || item->keyword) return false;
   const Symbol *known = lookup(scope, left->left->text);
   if (known ? known->shape || known->kind != SYMBOL_VARIABLE || known->is_dummy : may_hide_names(scope)) return false;
   Symbol *function = declare(scope, left->left->text, left->left->span);
