@@ -157,7 +157,7 @@ static bool concerns_device(const Stmt *statement) {
 
 // `model` is the text of SOURCE= or MOLD=.
 static void allocate_item(const Stmt *statement, Term *item, const char *model, const char *stat) {
-  const Term *source = specifier_of(statement, "source");
+  Term *source = specifier_of(statement, "source");
   Place place = place_of(allocated_object(item));
   Type type = place.symbol->type;
   Allocation allocation = {.stat = stat, .type = statement->type ? rendered(statement->type->span) : NULL};
@@ -190,6 +190,7 @@ static void allocate_item(const Stmt *statement, Term *item, const char *model, 
   }
   if (type.polymorphic || type.class == TYPE_CHARACTER) allocation.mold = model;
   allocate_place(place, allocation);
+  if (source && !calls_procedure(source)) model = described_as_present(whole_symbol(source), model);
   if (source)
     before("%scall @copy%s%s(%s, %s, 0_8, %s)", stat ? format("if (%s == 0) ", stat) : "",
            is_device_space(place.space) ? "" : "_out", runtime_twin(type), place.text,

@@ -182,7 +182,8 @@ static void copy(Term *left, Term *right, Term *source) {
     reallocate(place_of(left), shape);
   }
   before("call @copy%s%s(%s, %s, %d_8, %s)", is_device_object(left) ? "" : "_out", runtime_twin(left->type),
-         text_of(left), value, reshaped ? CUFC_COPY_RESHAPED : 0, call_site());
+         described_text(left), described_as_present(source ? whole_symbol(source) : NULL, value),
+         reshaped ? CUFC_COPY_RESHAPED : 0, call_site());
   work->replaces = true;
 }
 

@@ -24,6 +24,11 @@ static void check_not_repeated(const Term *actual) {
              "'%s' needs a temporary, so it cannot be passed inside an implied DO, WHERE or FORALL", term_text(actual));
 }
 
+static const char *described_argument(const Term *actual, const Symbol *dummy) {
+  return dummy && !has(dummy, ATTR(OPTIONAL)) ? described_text(actual)
+                                              : described(whole_symbol(actual), text_of(actual));
+}
+
 static void pass_packed(Term *actual, const Symbol *dummy, Type type, int rank) {
   check_not_repeated(actual);
   if (is_part_array(actual))
@@ -32,7 +37,7 @@ static void pass_packed(Term *actual, const Symbol *dummy, Type type, int rank) 
   prepare_for_runtime(actual);
   Attributes intent = dummy ? dummy->attributes & (ATTR(INTENT_IN) | ATTR(INTENT_OUT)) : 0;
   bool is_read_only = intent == ATTR(INTENT_IN) || !(is_variable(actual) || returns_pointer(actual));
-  const char *object = text_of(actual);
+  const char *object = described_argument(actual, dummy);
   if (!is_variable(actual)) object = held(returns_pointer(actual) ? object : format("(%s)", object));
   const char *packed = new_variable("type(@packed)", 0);
   before("call @pack%s(%s, %s, .true._4, %s)", runtime_twin(actual->type), packed, object, call_site());
@@ -290,6 +295,9 @@ static void pass_argument(const Term *call, Term *actual, Symbol *dummy) {
   }
   if (is_library && dummy->type.class == TYPE_ANY && equal(qualified_name(dummy->owner->parent), "cudafor"))
     pass_buffer(call, actual);
+  if (is_library && dummy->form == FORM_ASSUMED_RANK &&
+      !has(dummy, ATTR(POINTER) | ATTR(ALLOCATABLE) | ATTR(CONTIGUOUS)) && whole_symbol(actual) && !disguised)
+    splice(actual->source->span, "%s", described_argument(actual, dummy));
 }
 
 static bool has_target(const Term *term) {

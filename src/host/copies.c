@@ -39,9 +39,10 @@ static void add_guards(StringList *guards, const Term *term, bool is_followed) {
     if (i < parent->rank || parent->symbol->form != FORM_ASSUMED_SIZE)
       PUSH(*guards, format("%s <= @ubound(%s, %d)", text_of(subscript), text_of(parent), i));
   }
-  const Symbol *whole = is_followed ? whole_symbol(term) : NULL;
-  if (whole && has(whole, ATTR(OPTIONAL))) PUSH(*guards, format("@present(%s)", text_of(term)));
-  if (whole && has(whole, ATTR(POINTER) | ATTR(ALLOCATABLE)))
+  const Symbol *whole = whole_symbol(term);
+  if (whole && has(whole, ATTR(OPTIONAL)) && (is_followed || has(whole, ATTR(ALLOCATABLE))))
+    PUSH(*guards, format("@present(%s)", text_of(term)));
+  if (is_followed && whole && has(whole, ATTR(POINTER) | ATTR(ALLOCATABLE)))
     PUSH(*guards, format("@%s(%s)", has(whole, ATTR(POINTER)) ? "associated" : "allocated", text_of(term)));
 }
 
@@ -55,7 +56,7 @@ int open_guards(const Term *term, bool is_followed) {
 
 void tell_of_use(const char *use, const Term *object) {
   int guards = open_guards(object, false);
-  before("call @host_%s%s(%s, %s)", use, runtime_twin(object->type), text_of(object), call_site());
+  before("call @host_%s%s(%s, %s)", use, runtime_twin(object->type), described_text(object), call_site());
   while (guards--) before("end if");
 }
 
@@ -125,7 +126,7 @@ void ask_for(const Effects *effects) {
   FOR_EACH(symbol, outside)
     if (!all)
       before("call @host_%s%s(%s, %s)", effects->writes_outside ? "writes" : "reads", runtime_twin(symbol->type),
-             symbol->name, call_site());
+             described(symbol, symbol->name), call_site());
   FOR_EACH(access, wanted)
     if (!all) tell_of_use(access.writes ? "writes" : "reads", access.term);
 }
@@ -201,7 +202,7 @@ static const char *leaving_lines(Scope *scope) {
     if (has_dynamic_component(symbol->type) || has_procedures(symbol->type) ||
         lookup(work->scope, symbol->name) != symbol)
       return format("call @host_uses_all(%s)", call_site());
-    text_printf(&lines, "call @host_%s(%s, %s)\n", use_on_return(symbol), symbol->name, call_site());
+    text_printf(&lines, "call @host_%s(%s, %s)\n", use_on_return(symbol), described(symbol, symbol->name), call_site());
   }
   return format("%sif (.not. cufc__is_handed_over) call @host_uses_all(%s)", text_string(&lines), call_site());
 }

@@ -113,11 +113,11 @@ void stage(Term *term, bool is_written) {
     Allocation allocation = {.type = any_length ? format("character(@len(%s))", object) : NULL};
     bounds_like(&allocation, object, term->rank);
     allocate_place((Place){copy, NEW(Symbol, .type = term->type, .rank = term->rank), SPACE_HOST}, allocation);
-    before("call @copy_out%s(%s, %s, 0_8, %s)", twin, copy, object, call_site());
+    before("call @copy_out%s(%s, %s, 0_8, %s)", twin, copy, described_text(term), call_site());
     map_put(&work->staged, name_of(object), (void *)copy);
   }
   if (is_written && !map_get(&work->staged, copy)) {
-    after("call @copy%s(%s, %s, 0_8, %s)", twin, object, copy, call_site());
+    after("call @copy%s(%s, %s, 0_8, %s)", twin, described_text(term), copy, call_site());
     map_put(&work->staged, copy, term);
   }
   splice(term->source->span, "%s", copy);
@@ -171,9 +171,9 @@ static bool reduce_on_device(Term *call) {
   name_object(mask);
   prepare_for_runtime(array);
   if (mask) prepare_for_runtime(mask);
-  const char *result =
-      format("@%s(%s, %s%s%s)", names[which], text_of(array), call_site(),
-             mask ? format(", mask=%s", text_of(mask)) : "", stream ? format(", stream=%s", long_value(stream)) : "");
+  const char *result = format("@%s(%s, %s%s%s)", names[which], described_text(array), call_site(),
+                              mask ? format(", mask=%s", described(whole_symbol(mask), text_of(mask))) : "",
+                              stream ? format(", stream=%s", long_value(stream)) : "");
   if (locates && along_one) result = format("@transfer(%s, 0_8)", result);
   splice(call->source->span, "%s", locates ? format("@int(%s, %d)", result, call->type.kind) : result);
   return true;

@@ -129,6 +129,12 @@ const char *converted(const char *text, Type from, Type to);
 
 // parts.c: each takes a term that has been named.
 void prepare_for_runtime(const Term *term); // which will get its descriptor
+// The text that gives the runtime a right descriptor. `whole` is NULL for anything but a whole variable or component.
+const char *described(const Symbol *whole, const char *text);
+const char *described_as_present(const Symbol *whole, const char *text); // also if it is OPTIONAL
+static inline const char *described_text(const Term *present) {
+  return described_as_present(whole_symbol(present), text_of(present));
+}
 bool is_misplaced_section(const Term *term);
 void keep_part_present(Term *actual, const Symbol *dummy);
 void point_by_strides(Term *target); // of a pointer or an associate name

@@ -9,9 +9,13 @@ static bool may_start_elsewhere(const Symbol *array) {
 }
 
 void push_argument(const char *text, Type type, const Symbol *bounds_of) {
-  before("call @push%s(%s)", runtime_twin(type), text);
+  bool is_optional = bounds_of && has(bounds_of, ATTR(OPTIONAL));
+  const char *given = described_as_present(bounds_of, text);
+  if (is_optional && given != text)
+    before("if (@present(%s)) then\ncall @push(%s)\nelse\ncall @push()\nend if", text, given);
+  else
+    before("call @push%s(%s)", runtime_twin(type), given);
   if (!bounds_of || !may_start_elsewhere(bounds_of)) return;
-  bool is_optional = has(bounds_of, ATTR(OPTIONAL));
   const char *test = has(bounds_of, ATTR(POINTER))       ? "@associated"
                      : has(bounds_of, ATTR(ALLOCATABLE)) ? "@allocated"
                                                          : NULL;

@@ -24,8 +24,10 @@ static const struct {
 };
 
 static void act_on(Term *variable, int action) {
-  before("call @acc_data%s(%s, %d_8, %s//@nul, %s)", runtime_twin(variable->type), text_of(variable), action,
-         string_literal(term_text(variable)), call_site());
+  bool may_be_absent = whole_symbol(variable) && has(variable->symbol, ATTR(OPTIONAL));
+  before("%scall @acc_data%s(%s, %d_8, %s//@nul, %s)",
+         may_be_absent ? format("if (@present(%s)) ", text_of(variable)) : "", runtime_twin(variable->type),
+         described_text(variable), action, string_literal(term_text(variable)), call_site());
 }
 
 // A component that points to data on the device is made to do so in its parent's copy too.
@@ -53,8 +55,8 @@ static void watch_reallocation(const Stmt *assignment) {
       !has(target->symbol, ATTR(ALLOCATABLE)) || !assignment->right->term->rank)
     return;
   act_on(target, CUFC_BEFORE_ASSIGNMENT);
-  after("call @acc_data%s(%s, %d_8, @nul, %s)", runtime_twin(target->type), text_of(target), CUFC_AFTER_ASSIGNMENT,
-        call_site());
+  after("call @acc_data%s(%s, %d_8, @nul, %s)", runtime_twin(target->type), described_text(target),
+        CUFC_AFTER_ASSIGNMENT, call_site());
 }
 
 static bool prepare_arguments(Term *call, void *unused) {
@@ -212,6 +214,7 @@ static void declare_view(Symbol *view, const Stmt *directive, const char *condit
   const char *packed = new_variable("type(@packed)", 0);
   const char *name = term_text(view->viewed);
   const Symbol *original = whole_symbol(view->viewed);
+  const char *given = described_as_present(original, name);
   StringList extents = {0};
   StringList lower = {0};
   for (int i = 1; i <= view->rank; i++) {
@@ -221,8 +224,9 @@ static void declare_view(Symbol *view, const Stmt *directive, const char *condit
   // The pointer stays null for what is absent or has no storage.
   before("nullify(%s)", pointer);
   int guards = open_guards(view->viewed, true);
-  if (original->is_always_present) before("call @acc_data(%s, %d_8, @nul, %s)", name, CUFC_PERMANENT | IN, call_site());
-  before("call @acc_locate(%s, %s, @logical(%s, 1), .%s._1, %s//@nul, %s)", packed, name,
+  if (original->is_always_present)
+    before("call @acc_data(%s, %d_8, @nul, %s)", given, CUFC_PERMANENT | IN, call_site());
+  before("call @acc_locate(%s, %s, @logical(%s, 1), .%s._1, %s//@nul, %s)", packed, given,
          condition ? condition : ".true.", find_clause(directive, "if_present") ? "true" : "false",
          string_literal(name), call_site());
   before("call @c_f_pointer(%s%%address, %s%s%s)", packed, pointer, view->rank ? ", " : "",
@@ -327,7 +331,7 @@ void open_declared_data(Scope *scope) {
 
 void forget_declared(const Symbol *symbol, const char *name) {
   if (symbol && symbol->is_always_present)
-    before("call @acc_data%s(%s, %d_8, @nul, %s)", runtime_twin(symbol->type), name,
+    before("call @acc_data%s(%s, %d_8, @nul, %s)", runtime_twin(symbol->type), described(symbol, name),
            CUFC_EXIT_DATA | CUFC_FINALIZE | CUFC_PERMANENT, call_site());
 }
 
@@ -357,7 +361,7 @@ static void forget_entered_locals(Scope *scope) {
         symbol->cray_pointer || has(symbol, ATTR(POINTER)) || symbol_space(symbol) != SPACE_HOST)
       continue;
     bool may_be_static = symbol->rank && has_constant_shape(symbol);
-    before("call @acc_data%s(%s, %d_8, @nul, %s)", runtime_twin(symbol->type), symbol->name,
+    before("call @acc_data%s(%s, %d_8, @nul, %s)", runtime_twin(symbol->type), described(symbol, symbol->name),
            CUFC_EXIT_DATA | CUFC_FINALIZE | (may_be_static ? CUFC_IF_ON_STACK : 0), call_site());
   }
 }

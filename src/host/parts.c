@@ -1,4 +1,4 @@
-// A component of each element of an array, such as `a%x`. gfortran 12 gets several descriptors for it wrong.
+// Descriptors that gfortran 12 gets wrong, most of them for a component of each element of an array, such as `a%x`.
 #include "host/internal.h"
 
 // Their size divides that of any type that holds them. A pointer to what the host can reach would be an alias that
@@ -38,6 +38,22 @@ void prepare_for_runtime(const Term *term) {
     const char *text = text_of(array);
     if (text[strlen(text) - 1] != ')') splice(array->source->span, "%s%s", text, deferred_shape(array->rank));
   }
+}
+
+// When `a = cshift(b, 1)` or its kin allocates a, in whatever file, the size of its elements is left unset, and so
+// are the strides in a C descriptor of it. A section gets them right, unless gfortran can see that it is the whole.
+const char *described_as_present(const Symbol *whole, const char *text) {
+  const Symbol *origin = whole;
+  while (origin && origin->selector) origin = whole_symbol(origin->selector);
+  if (host_options.for_flang || !origin || !has(origin, ATTR(ALLOCATABLE)) || !whole->rank ||
+      whole->form == FORM_ASSUMED_RANK || *runtime_twin(whole->type) || text[strlen(text) - 1] == ')')
+    return text;
+  const char *unknown = format(whole == origin ? "@allocated(%s)" : "@size(%s, kind=8) > 0", text);
+  return format("%s(::@merge(1, 1, %s)%s", text, unknown, deferred_shape(whole->rank) + strlen("(:"));
+}
+
+const char *described(const Symbol *whole, const char *text) {
+  return whole && has(whole, ATTR(OPTIONAL)) ? text : described_as_present(whole, text);
 }
 
 // An ordinary pointer with longer strides takes its place, which gfortran neither misplaces nor copies.
