@@ -39,6 +39,11 @@ bool names_level(const Stmt *directive) {
   return false;
 }
 
+bool is_gang_loop(const Stmt *loop) {
+  return find_clause(loop->directive, "gang") ||
+         (!find_clause(loop->directive, "worker") && !find_clause(loop->directive, "vector"));
+}
+
 static bool find_directive(Stmt *statement, void *found) {
   *(bool *)found |= statement->directive != NULL;
   return true;
@@ -50,7 +55,7 @@ bool has_inner_directive(const Stmt *statement) {
   return found;
 }
 
-static bool gives_size_one(const Clause *clause) {
+bool gives_size_one(const Clause *clause) {
   int64_t size;
   return clause && clause->variables.count == 1 && !equal(clause->operation, "static") &&
          !equal(clause->operation, "dim") && fold_integer(clause->variables.items[0]->term, &size) && size == 1;

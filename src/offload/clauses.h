@@ -10,6 +10,8 @@ bool has_exact_role(const LoopPlan *plan, const Term *variable, Role role); // g
 bool is_reduced_by_launch(const LoopPlan *plan, const Term *variable);
 
 bool names_level(const Stmt *directive); // GANG, WORKER or VECTOR
+bool is_gang_loop(const Stmt *loop);
+bool gives_size_one(const Clause *clause);
 bool has_inner_directive(const Stmt *statement);
 bool has_one_thread(const Stmt *region, const Stmt *loop); // by sizes such as NUM_GANGS(1) VECTOR_LENGTH(1)
 

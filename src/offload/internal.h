@@ -127,6 +127,9 @@ void offload_elements(const Unit *unit);
 // lanes.c. With no `is_parallel`, only a DO CONCURRENT is.
 void plan_lanes(LoopPlan *plan, bool (*is_parallel)(const void *context, const Stmt *loop), const void *context);
 
+// gangs.c. It warns, and returns the gang loops that leave values in private variables for later statements.
+Map check_gangs(const Stmt *region);
+
 // region.c
 int promised_depth(const Stmt *directive);
 void plan_compute_region(const Position *position);

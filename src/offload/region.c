@@ -6,6 +6,7 @@ typedef struct {
   Stmt *directive;
   Map shared;   // scalars that a clause puts in device memory
   Map counters; // the indices of the loops that the host runs around the statement being planned
+  Map handing;  // from check_gangs
   bool is_kernels, is_serial, is_single_launch;
   bool can_be_split; // nothing but numbers and shared data would have to pass from one launch to the next
 } Region;
@@ -23,17 +24,13 @@ static bool is_shared(const Region *region, const Symbol *symbol) {
 static bool is_parallel(const void *context, const Stmt *loop) {
   const Region *region = context;
   const Stmt *directive = loop->directive;
-  if (find_clause(directive, "seq") || find_clause(directive, "auto") || has_one_thread(region->directive, loop))
+  if (find_clause(directive, "seq") || find_clause(directive, "auto") || has_one_thread(region->directive, loop) ||
+      map_get(&region->handing, loop))
     return false;
   if (loop->kind == STMT_CONCURRENT) return true;
   // In KERNELS a loop is only promised to be independent if it says so, or names a level of parallelism.
   return loop->left && directive &&
          (!region->is_kernels || find_clause(directive, "independent") || names_level(directive));
-}
-
-static bool is_gang_loop(const Stmt *loop) {
-  return find_clause(loop->directive, "gang") ||
-         (!find_clause(loop->directive, "worker") && !find_clause(loop->directive, "vector"));
 }
 
 typedef struct {
@@ -69,7 +66,7 @@ static bool is_for_us_to_judge(const Region *region, const Position *position) {
   const Stmt *statement = statement_at(position);
   bool has_directives = statement->directive || has_inner_directive(statement);
   return !find_clause(statement->directive, "seq") &&
-         (region->is_kernels || find_clause(statement->directive, "auto") ||
+         (region->is_kernels || find_clause(statement->directive, "auto") || map_get(&region->handing, statement) ||
           (region->can_be_split && position->owner == region->directive && !has_directives));
 }
 
@@ -368,11 +365,12 @@ static StepList plan_steps(Region *region, StmtList list, const Position *outer,
     Position here = {list, statement_index, owner, outer};
     const char *problem;
     LoopPlan *plan = plan_parallel(region, &here, &problem);
-    bool steers = !plan && host_can_steer(region, statement) &&
+    bool steers = !plan && !map_get(&region->handing, statement) && host_can_steer(region, statement) &&
                   (has_parallel_part(region, statement->body, &here, statement) ||
                    has_parallel_part(region, statement->branches, &here, statement));
     if (plan) report_launch(statement, plan);
     if (!problem && has_one_thread(region->directive, statement)) problem = "its gangs, workers or vectors number 1";
+    if (!problem && map_get(&region->handing, statement)) problem = "it runs as a single gang";
     if (!plan && (problem || statement->kind == STMT_DO))
       report(statement, "offloaded, but in order%s: %s", steers ? " around its inner loops" : " in one thread",
              problem ? problem : "it is not marked as parallel");
@@ -409,7 +407,12 @@ static void find_restored(const Region *region, Offload *offload, StepList steps
   FOR_EACH(step, steps) {
     find_restored(region, offload, step->body, seen);
     if (!step->launch) continue;
-    FOR_EACH(result, step->launch->results) {
+    TermList changed = {0};
+    FOR_EACH(result, step->launch->results) PUSH(changed, result);
+    FOR_EACH(pushed, step->launch->pushes)
+      if (pushed.is_outcome && is_in_clause(region->directive, " private firstprivate ", root_symbol(pushed.term)))
+        PUSH(changed, pushed.term);
+    FOR_EACH(result, changed) {
       bool is_inner = lookup(region->directive->scope, root_term(result)->source->text) != root_symbol(result);
       if (region->is_kernels || is_inner || map_get(seen, last_symbol(result))) continue;
       map_put(seen, last_symbol(result), result);
@@ -447,6 +450,7 @@ void plan_compute_region(const Position *position) {
   if (jumps_out(&(Stmt){.kind = STMT_BLOCK, .body = directive->body}))
     error_at(span_location(directive->span), "no EXIT, CYCLE, RETURN or GO TO may leave a compute region");
   view_as_device_code(directive->body, true);
+  if (!region.is_kernels && !region.is_serial) region.handing = check_gangs(directive);
   region.is_single_launch = is_one_launch(&region, position);
   Offload *offload = directive->offload =
       NEW(Offload, .steps = plan_steps(&region, directive->body, position, directive), .is_fleeting = true);
