@@ -2,7 +2,7 @@
 #include "host/copies.h"
 
 static const char *lane_limits(const KernelLoop *launch) {
-  enum { FEWEST_TRIPS = 10 }; // about where the two take equally long on an H200
+  enum { FEWEST_TRIPS = 10 }; // about where the two take equally long on an H100
   StringList tests = {0};
   FOR_EACH(control, launch->lane_loops)
     PUSH(tests,
