@@ -64,7 +64,7 @@ static void map_argument(IrArgument *argument, const Term *term) {
   if (argument->kind == CUFC_ARG_VALUE && (is_large || map_get(&plan->by_address, last)))
     argument->kind = CUFC_ARG_ADDRESS;
   bool is_own = argument->kind == CUFC_ARG_VALUE && term->kind == TERM_SYMBOL && !term->type.derived &&
-                (plan->scalars_are_firstprivate || map_get(&plan->host_counters, last));
+                (plan->scalars_are_firstprivate || map_get(&plan->kept_by_host, last));
   argument->flags = is_own || is_device_space(term_space(term)) ? 0 : CUFC_MAPPED;
   if (last->form == FORM_ASSUMED_SIZE || has_false_size(last)) argument->flags |= CUFC_OPEN_ENDED;
   if (last->is_always_present) argument->flags |= CUFC_ALWAYS_PRESENT;
@@ -189,7 +189,8 @@ static void add_outcome(const Usage *usage, IrType *accumulator) {
   argument->size = type->size;
   argument->is_written = argument->may_alias = true;
   const LoopPlan *plan = frame->loop->plan;
-  if (plan->maps_host_data && (usage->role == ROLE_REDUCTION || !plan->scalars_are_firstprivate))
+  if (plan->maps_host_data && (usage->role == ROLE_REDUCTION ? !map_get(&plan->kept_by_host, last_symbol(term))
+                                                             : !plan->scalars_are_firstprivate))
     argument->flags = CUFC_MAPPED;
   if (usage->role == ROLE_RESULT) PUSH(frame->loop->host->results, term);
   frame->loop->host->waits |= term_space(term) == SPACE_MANAGED;

@@ -55,7 +55,7 @@ typedef struct {
   Map atomic_arrays;   // reductions, done by atomic updates
   Map own_clauses;     // variables that a PRIVATE, FIRSTPRIVATE or REDUCTION in its region names
   Map by_address;      // scalars whose device copies are the ones to use
-  Map host_counters;   // indices of loops around it, whose device copies would be stale
+  Map kept_by_host;    // outer indices and private scalars, whose device copies would be stale
   Map subscripts;      // of each array that is always given the same ones; see CUFC_ELEMENTWISE
 } LoopPlan;
 

@@ -2,14 +2,16 @@
 #include "offload/clauses.h"
 
 typedef struct {
-  const Symbol *variable;
-  int count;
+  Symbol *variable;
+  int count, updates;
 } Assignments;
 
 static bool note_assignment(Stmt *statement, void *context) {
   Assignments *assignments = context;
   const Term *target = statement->kind == STMT_ASSIGN ? statement->left->term : NULL;
-  assignments->count += target && is_designator(target) && root_symbol(target) == assignments->variable;
+  if (!target || !is_designator(target) || root_symbol(target) != assignments->variable) return true;
+  assignments->count++;
+  assignments->updates += reads_before_setting((StmtList){&statement, 1, 1}, assignments->variable);
   return true;
 }
 
@@ -52,7 +54,10 @@ static bool hands_on(const Position *position, Symbol *variable) {
     return false;
   Assignments assignments = {.variable = variable};
   walk_statements(loop->body, note_assignment, &assignments);
-  return writes_by_index(loop, &effects, variable) || assignments.count == count_uses(&effects, variable) ||
+  int writes = 0;
+  FOR_EACH(access, effects.accesses) writes += access.writes && root_symbol(access.term) == variable;
+  bool never_reads = assignments.count == count_uses(&effects, variable), only_updates = assignments.updates == writes;
+  return never_reads || only_updates || writes_by_index(loop, &effects, variable) ||
          is_only_read_next(position, variable);
 }
 

@@ -86,6 +86,28 @@ static bool is_indirect_scalar(const Term *term) {
   return term->kind == TERM_SYMBOL && is_plain_scalar(term) && has(term->symbol, ATTR(POINTER) | ATTR(ALLOCATABLE));
 }
 
+static bool is_used_outside_reductions(StmtList list, const Symbol *variable) {
+  FOR_EACH(statement, list) {
+    if (is_in_clause(statement->directive, " reduction ", variable)) continue;
+    Effects effects = {0};
+    add_own_effects(&effects, statement);
+    FOR_EACH(access, effects.accesses)
+      if (root_symbol(access.term) == variable) return true;
+    if (is_used_outside_reductions(statement->body, variable) ||
+        is_used_outside_reductions(statement->branches, variable))
+      return true;
+  }
+  return false;
+}
+
+// Other launches take a gang's own scalar from the host, so a reduction must not go to a copy that is present.
+static bool travels_with_host(const Region *region, const Term *term) {
+  return !region->is_kernels && !region->is_single_launch && term->kind == TERM_SYMBOL && is_plain_scalar(term) &&
+         !is_indirect_scalar(term) &&
+         (is_in_clause(region->directive, " private firstprivate ", term->symbol) ||
+          is_used_outside_reductions(region->directive->body, term->symbol));
+}
+
 static LoopPlan *new_plan(const Region *region, StmtList body) {
   LoopPlan *plan =
       NEW(LoopPlan, .statement = region->is_single_launch ? region->directive : body.items[0], .body = body,
@@ -103,7 +125,8 @@ static LoopPlan *new_plan(const Region *region, StmtList body) {
     TermList path = path_of(access.term);
     FOR_EACH(part, path) is_on_device |= part->symbol && is_shared(region, part->symbol);
     if (is_on_device) map_put(&plan->by_address, last, plan);
-    if (map_get(&region->counters, last)) map_put(&plan->host_counters, last, plan);
+    bool is_carried = access.writes && !is_on_device && travels_with_host(region, access.term);
+    if (is_carried || map_get(&region->counters, last)) map_put(&plan->kept_by_host, last, plan);
   }
   return plan;
 }
@@ -308,7 +331,7 @@ static void add_launch(StepList *steps, LoopPlan *plan) {
   FOR_EACH(access, limits.accesses) {
     Term *term = access.term;
     bool is_own = term->kind == TERM_SYMBOL && !map_get(&plan->by_address, term->symbol) &&
-                  (plan->scalars_are_firstprivate || map_get(&plan->host_counters, term->symbol));
+                  (plan->scalars_are_firstprivate || map_get(&plan->kept_by_host, term->symbol));
     if (!is_own && !term->rank && term->type.class == TYPE_INTEGER && !is_device_space(term_space(term)))
       PUSH(step->device_values, term);
   }

@@ -91,6 +91,51 @@ program gangs
   if (any(r /= expected)) error stop 6
 
   total = 0
+  !$acc parallel private(w, k) reduction(+:total)
+  w = 0
+  !$acc loop gang
+  do i = 1, n ! warned
+    k = mod(i, 4) + 1
+    w(k) = w(k) + 1
+  end do
+  do i = 1, 4
+    w(i) = i*w(i)
+    total = total + w(i)
+  end do
+  !$acc end parallel
+  if (total /= 10*n/4) error stop 7
+
+  ! A private scalar has nothing to do with a device copy of the original.
+  t = -5
+  !$acc data copy(t)
+  !$acc parallel private(t) copyout(r)
+  t = 0
+  !$acc loop vector reduction(+:t)
+  do i = 1, n
+    t = t + 1
+  end do
+  !$acc loop vector
+  do i = 1, n
+    r(i) = t
+  end do
+  !$acc end parallel
+  !$acc end data
+  if (any(r /= n) .or. t /= -5) error stop 8
+
+  ! Nor has one that is firstprivate by default.
+  !$acc enter data copyin(t)
+  !$acc parallel copyout(r)
+  t = 1
+  !$acc loop vector reduction(+:t)
+  do i = 1, n
+    t = t + 1
+  end do
+  r = t
+  !$acc end parallel
+  !$acc exit data copyout(t)
+  if (any(r /= n + 1) .or. t /= -5) error stop 9
+
+  total = 0
   !$acc parallel num_gangs(8) reduction(+:total) reduction(max:t)
   total = total + 1 ! warned
   t = max(t, 5)
