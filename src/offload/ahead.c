@@ -32,11 +32,9 @@ static bool note_earlier(Term *term, void *context) {
 }
 
 static bool uses(const Effects *effects, const Symbol *root) {
-  FOR_EACH(access, effects->accesses)
-    if (root_symbol(access.term) == root) return true;
   FOR_EACH(symbol, effects->outside)
     if (symbol == root) return true;
-  return false;
+  return count_uses(effects, root) > 0;
 }
 
 static bool disturbs(const Effects *writer, const Effects *user) {

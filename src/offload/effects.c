@@ -323,6 +323,18 @@ Effects effects_of(StmtList statements) {
   return effects;
 }
 
+int count_uses(const Effects *effects, const Symbol *root) {
+  int count = 0;
+  FOR_EACH(access, effects->accesses) count += root_symbol(access.term) == root;
+  return count;
+}
+
+int count_writes(const Effects *effects, const Symbol *root) {
+  int count = 0;
+  FOR_EACH(access, effects->accesses) count += access.writes && root_symbol(access.term) == root;
+  return count;
+}
+
 bool is_written_in(const Effects *effects, const Symbol *root) {
   FOR_EACH(access, effects->accesses)
     if (access.writes && root_symbol(access.term) == root) return true;

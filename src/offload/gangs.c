@@ -30,12 +30,6 @@ static bool writes_by_index(Stmt *loop, const Effects *effects, const Symbol *va
   return false;
 }
 
-static int count_uses(const Effects *effects, const Symbol *variable) {
-  int count = 0;
-  FOR_EACH(access, effects->accesses) count += root_symbol(access.term) == variable;
-  return count;
-}
-
 static bool is_only_read_next(const Position *position, const Symbol *variable) {
   for (; position; position = position->outer)
     for (int i = position->index + 1; i < position->list.count; i++) {
@@ -54,9 +48,8 @@ static bool hands_on(const Position *position, Symbol *variable) {
     return false;
   Assignments assignments = {.variable = variable};
   walk_statements(loop->body, note_assignment, &assignments);
-  int writes = 0;
-  FOR_EACH(access, effects.accesses) writes += access.writes && root_symbol(access.term) == variable;
-  bool never_reads = assignments.count == count_uses(&effects, variable), only_updates = assignments.updates == writes;
+  bool never_reads = assignments.count == count_uses(&effects, variable);
+  bool only_updates = assignments.updates == count_writes(&effects, variable);
   return never_reads || only_updates || writes_by_index(loop, &effects, variable) ||
          is_only_read_next(position, variable);
 }

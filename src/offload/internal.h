@@ -62,7 +62,9 @@ void walk_sure_terms(Term *term, bool (*visit)(Term *term, void *context), void 
 // effects.c
 Symbol *visible_definition(Symbol *procedure); // NULL if it is chosen at run time, or we do not have its body
 void add_declarations(Effects *effects, const Scope *scope);
-Effects opening_effects(const Stmt *construct); // of its first statement alone
+Effects opening_effects(const Stmt *construct);             // of its first statement alone
+int count_uses(const Effects *effects, const Symbol *root); // writes too
+int count_writes(const Effects *effects, const Symbol *root);
 bool is_written_in(const Effects *effects, const Symbol *root);
 bool may_change(const Effects *effects, const Term *designator); // going by names and components alone
 TermList path_of(const Term *designator);                        // its parts, from the variable on

@@ -91,9 +91,7 @@ static bool is_used_outside_reductions(StmtList list, const Symbol *variable) {
     if (is_in_clause(statement->directive, " reduction ", variable)) continue;
     Effects effects = {0};
     add_own_effects(&effects, statement);
-    FOR_EACH(access, effects.accesses)
-      if (root_symbol(access.term) == variable) return true;
-    if (is_used_outside_reductions(statement->body, variable) ||
+    if (count_uses(&effects, variable) || is_used_outside_reductions(statement->body, variable) ||
         is_used_outside_reductions(statement->branches, variable))
       return true;
   }

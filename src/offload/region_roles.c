@@ -141,19 +141,14 @@ void share_aggregates(LoopPlan *plan, const Position *position) {
   }
 }
 
-static int count_writes(StmtList statements, const Symbol *root) {
-  Effects effects = effects_of(statements);
-  int count = 0;
-  FOR_EACH(access, effects.accesses) count += access.writes && root_symbol(access.term) == root;
-  return count;
-}
-
 // A gang keeps its private arrays throughout the region, so a loop may find there what was set before it.
 void inherit_private_arrays(LoopPlan *plan, const Stmt *region) {
   TermList variables = clause_variables(region, " private ");
+  if (!variables.count) return;
+  Effects whole = effects_of(region->body), own = effects_of(plan->body);
   FOR_EACH(variable, variables) {
     Symbol *root = root_symbol(variable);
-    if (count_writes(region->body, root) > count_writes(plan->body, root) && reads_before_setting(plan->body, root) &&
+    if (count_writes(&whole, root) > count_writes(&own, root) && reads_before_setting(plan->body, root) &&
         (root->rank || root->type.class > TYPE_LOGICAL))
       give_explicit_role(plan, variable, ROLE_COPIED, NULL);
   }
