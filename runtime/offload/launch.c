@@ -5,6 +5,7 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 // Rough costs in nanoseconds. They need only be right to within a small factor, since PATIENCE absorbs the rest.
@@ -268,7 +269,7 @@ void cufc_offer_launch(CufcKernelFinder *finder, const long long *bounds, long l
   find_uses(kernel, &uses);
   // Whole arrays are copied back, which would undo what other threads have done to them.
   static _Thread_local int is_main_thread = -1;
-  if (is_main_thread < 0) is_main_thread = gettid() == getpid();
+  if (is_main_thread < 0) is_main_thread = syscall(SYS_gettid) == getpid();
   bool is_alone = is_main_thread && !(omp_in_parallel && omp_in_parallel());
   bool lacks_size = needs_unknown_size(&uses);
   *is_launched =
