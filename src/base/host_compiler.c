@@ -1,0 +1,52 @@
+// What the bugs of host compilers force on us.
+#include "base/host_compiler.h"
+
+HostCompiler host_compiler;
+
+// Versions count as 100 * major + minor.
+enum { OLDEST = 0, NEWEST = INT32_MAX };
+
+// A bug may have several rows. One that the newest tested version still has lasts until NEWEST.
+static const struct {
+  HostBug bug;
+  HostFamily family;
+  int first, last;
+  const char *description;
+  const char *flag; // NULL: the code that asks for the bug works around it
+} bugs[] = {
+    {BUG_LOOP_DISTRIBUTION, HOST_GFORTRAN, 1200, 1203, "-O3 splits a loop with running sums in the wrong order",
+     "-fno-tree-loop-distribution"},
+    {BUG_UNSET_SPAN, HOST_GFORTRAN, OLDEST, NEWEST,
+     "an array that RESHAPE or its kin allocates has no element distance, so C descriptors of it have no strides",
+     NULL},
+    {BUG_SECTION_OF_PARTS, HOST_GFORTRAN, OLDEST, NEWEST,
+     "after p => a%x, the section p(2:3) starts as if the x were side by side", NULL},
+    {BUG_POLYMORPHIC_PARTS, HOST_GFORTRAN, OLDEST, NEWEST,
+     "the elements of a%x are spaced by the declared type of a polymorphic array", NULL},
+    {BUG_COPIED_PARTS, HOST_GFORTRAN, OLDEST, NEWEST, "a%x goes to an assumed-shape dummy as a copy", NULL},
+    {BUG_DEALLOCATE_READS_TARGET, HOST_FLANG, OLDEST, NEWEST, "DEALLOCATE of a pointer reads past its target", NULL},
+    {BUG_RANKLESS_NULL, HOST_FLANG, OLDEST, NEWEST, "a bare NULL() matches no assumed-rank dummy", NULL},
+    {BUG_DO_INDEX_IN_BLOCK, HOST_FLANG, OLDEST, NEWEST,
+     "within a BLOCK, a DO index from a module or a host procedure is taken for a new variable", NULL},
+    {BUG_MODULE_NATURE, HOST_FLANG, OLDEST, NEWEST,
+     "a module that is used as intrinsic in one place and not in another is taken for two", NULL},
+    {BUG_QUOTE_IN_LINE_MARKER, HOST_FLANG, OLDEST, NEWEST, "a line marker has no escape for a quote", NULL},
+};
+
+static bool applies(int row) {
+  int version = 100 * host_compiler.major + host_compiler.minor;
+  return bugs[row].family == host_compiler.family && version >= bugs[row].first && version <= bugs[row].last;
+}
+
+bool host_has_bug(HostBug bug) {
+  for (int row = 0; row < COUNT_OF(bugs); row++)
+    if (bugs[row].bug == bug && applies(row)) return true;
+  return false;
+}
+
+StringList host_bug_flags(void) {
+  StringList flags = {0};
+  for (int row = 0; row < COUNT_OF(bugs); row++)
+    if (bugs[row].flag && applies(row)) PUSH(flags, bugs[row].flag);
+  return flags;
+}

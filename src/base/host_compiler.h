@@ -1,0 +1,36 @@
+// The Fortran compiler that gets our host code, and the bugs of its version that we work around.
+#ifndef CUFC_BASE_HOST_COMPILER_H
+#define CUFC_BASE_HOST_COMPILER_H
+
+#include "base/base.h"
+
+typedef enum { HOST_GFORTRAN, HOST_FLANG } HostFamily;
+
+typedef struct {
+  HostFamily family;
+  int major, minor;
+} HostCompiler;
+
+// The driver sets it before it translates or compiles anything.
+extern HostCompiler host_compiler;
+
+// The table in host_compiler.c describes each.
+typedef enum {
+  BUG_LOOP_DISTRIBUTION,
+  BUG_UNSET_SPAN,
+  BUG_SECTION_OF_PARTS,
+  BUG_POLYMORPHIC_PARTS,
+  BUG_COPIED_PARTS,
+  BUG_DEALLOCATE_READS_TARGET,
+  BUG_RANKLESS_NULL,
+  BUG_DO_INDEX_IN_BLOCK,
+  BUG_MODULE_NATURE,
+  BUG_QUOTE_IN_LINE_MARKER,
+} HostBug;
+
+// A version newer than those tested counts as having the bugs of the newest.
+bool host_has_bug(HostBug bug);
+// The flags that cure bugs of this compiler. They go to every compilation, ahead of the user's.
+StringList host_bug_flags(void);
+
+#endif
