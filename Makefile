@@ -8,8 +8,10 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 override CFLAGS += -std=gnu17 -Wall -Wextra -Isrc -I. -D_GNU_SOURCE
+# FC becomes cufc's default host compiler, and later runs of make remember it.
+DEFAULT_HOST := $(BUILD)/lib/cufc/default_host
 ifeq ($(origin FC),default)
-FC := gfortran
+FC := $(shell cat $(DEFAULT_HOST) 2>/dev/null || echo gfortran)
 endif
 JOBS := $(shell getconf _NPROCESSORS_ONLN)
 PARALLEL := --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))

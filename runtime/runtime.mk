@@ -10,9 +10,7 @@ MODULES := $(patsubst api/%.table,%,$(wildcard api/*.table))
 MODULE_SOURCES := $(MODULES:%=$(MODULE_FOLDER)/%.f90)
 RUNTIME_SOURCES := $(wildcard runtime/core/*.c runtime/cpu/*.c runtime/gpu/*.c runtime/offload/*.c) runtime/libraries/services.c
 RUNTIME_OBJECTS := $(RUNTIME_SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/cudafor_stubs.o
-HOST_MODULES := $(filter-out cooperative_groups cudadevice libm wmma,$(MODULES))
-STATIC_OBJECTS := $(BUILD)/objects/runtime/shim/shim.o $(BUILD)/objects/runtime/shim/cuda_c.o $(BUILD)/objects/runtime/shim/flang.o \
-  $(HOST_MODULES:%=$(BUILD)/objects/modules/%.o)
+STATIC_OBJECTS := $(addprefix $(BUILD)/objects/runtime/shim/,shim.o cuda_c.o flang.o)
 LIBRARY_TABLES := cufc_cublas cufft cufftxt curand cusolverdn cusparse nccl
 LIBRARY_SOURCES := $(filter-out %/services.c %/nvtx.c,$(wildcard runtime/libraries/*.c))
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/objects/%.o) $(LIBRARY_TABLES:%=$(BUILD)/objects/libraries/%.o)
@@ -46,9 +44,10 @@ $(BUILD)/lib/libcufc_libraries.so.0: $(LIBRARY_OBJECTS) $(BUILD)/lib/libcufc.so.
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(LIBRARY_OBJECTS) $(BUILD)/lib/libcufc.so.0 -Wl,-soname,$(@F) -Wl,-z,nodelete \
 	  -Wl,-Bsymbolic -Wl,-rpath,'$$ORIGIN' -Wl,--version-script=runtime/core/exports.map -lm -ldl -pthread
 
-$(BUILD)/lib/libcufc_static.a: $(STATIC_OBJECTS) $(C_NAME_OBJECTS)
-	@mkdir -p $(@D)
-	rm -f $@ && $(AR) rcs $@ $^
+# It also takes the modules' procedures as make has compiled them, for links that name only -lcufc.
+$(BUILD)/lib/libcufc_static.a: $(STATIC_OBJECTS) $(C_NAME_OBJECTS) $(BUILD)/objects/modules.built
+	cd $(BUILD) && { echo create lib/$(@F); find lib/cufc -name libcufc_modules.a -printf 'addlib %p\n'; echo save; } | $(AR) -M
+	$(AR) qs $@ $(filter %.o,$^)
 
 $(BUILD)/objects/%.o: %.c | $(MODULE_SOURCES)
 	@mkdir -p $(@D)
@@ -82,24 +81,29 @@ $(MODULE_FOLDER)/%.f90: api/%.table $(wildcard api/*.rows) $(BUILD)/tools/genera
 	$(BUILD)/tools/generate_module $< $(GENERATED)/$*
 	mv $(GENERATED)/$*.f90 $@
 
-$(BUILD)/objects/modules/%.o: $(MODULE_FOLDER)/%.f90
-	@mkdir -p $(@D)
-	$(FC) -O1 -fPIC -frecursive -ffree-line-length-none -J $(MODULE_FOLDER) -c -o $@ $<
+$(MODULE_FOLDER)/flang/%.f90: api/%.table $(wildcard api/*.rows) $(BUILD)/tools/generate_module
+	@mkdir -p $(@D) $(GENERATED)/flang
+	$(BUILD)/tools/generate_module $< $(GENERATED)/flang/$* flang
+	mv $(GENERATED)/flang/$*.f90 $@
 
-# Which modules use which. $1 is the pattern of their objects' names.
-objects = $(patsubst %,$1,$2)
-define module_order
-$(call objects,$1,cufc_runtime): $(call objects,$1,cudafor cufc_intrinsics)
-$(call objects,$1,$(LIBRARY_TABLES)): $(call objects,$1,cudafor)
-$(call objects,$1,cufc_cublas cusolverdn): $(call objects,$1,cufc_blas_options)
-$(call objects,$1,cublas cublas_v2): $(call objects,$1,cufc_cublas)
-$(call objects,$1,cufftxt): $(call objects,$1,cufft)
-$(call objects,$1,accel_lib): $(call objects,$1,openacc)
-$(call objects,$1,openacc_curand): $(call objects,$1,curand_device)
-endef
-$(eval $(call module_order,$(BUILD)/objects/modules/%.o))
+# FC may have a launcher before it and flags after it.
+HOST_COMPILER := $(lastword $(filter-out -%,$(FC)))
+FLANG ?= $(shell command -v flang-new-19)
+
+.PHONY: always
+$(DEFAULT_HOST): always
+	@mkdir -p $(@D)
+	@echo '$(HOST_COMPILER)' | cmp -s - $@ || echo '$(HOST_COMPILER)' >$@
+
+# The installation has room for one gfortran's modules and one flang's. cufc builds any other's when it meets them.
+$(BUILD)/objects/modules.built: $(MODULE_SOURCES) $(MODULES:%=$(MODULE_FOLDER)/flang/%.f90) $(DEFAULT_HOST) \
+  src/driver/own_modules.c | $(CUFC)
+	@mkdir -p $(@D)
+	find $(MODULE_FOLDER) -type f ! -name '*.f90' -delete
+	$(if $(FLANG),$(CUFC) --host='$(FLANG)' --install-modules)
+	$(CUFC) --host='$(HOST_COMPILER)' --install-modules
+	touch $@
 
 $(patsubst %,$(BUILD)/lint/%.passed,$(RUNTIME_SOURCES) $(LIBRARY_SOURCES) runtime/shim/shim.c runtime/shim/flang.c): | $(MODULE_SOURCES)
 -include $(RUNTIME_OBJECTS:.o=.d) $(LIBRARY_OBJECTS:.o=.d) $(C_NAME_OBJECTS:.o=.d) $(BUILD)/objects/runtime/shim/shim.d
 -include runtime/mpi/mpi.mk
-include runtime/flang.mk

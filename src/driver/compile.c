@@ -134,6 +134,8 @@ static bool compile_rewritten(File *file, const char *object, ModuleSearch *sear
                              .reallocate_on_assignment = !options.no_reallocation,
                              .static_locals = options.static_locals,
                              .initializes_locals = options.initializes_locals,
+                             .initialization_flags = host_initialization_flags(),
+                             .openmp = options.openmp,
                              .managed_allocatables = options.managed,
                              .check_bounds = options.check_bounds || options.checks,
                              .checks = options.checks,

@@ -2,6 +2,7 @@
 #ifndef CUFC_DRIVER_H
 #define CUFC_DRIVER_H
 
+#include "base/host_compiler.h"
 #include "driver/translate.h"
 
 #include <sys/types.h>
@@ -12,7 +13,17 @@
 
 typedef enum { STAGE_LINK, STAGE_OBJECT, STAGE_ASSEMBLY, STAGE_SYNTAX, STAGE_PREPROCESS } Stage; // the latest wins
 typedef enum { UNSET, YES, NO } Choice;
-typedef enum { ASK_NOTHING, ASK_HELP, ASK_HELP_TABLE, ASK_HELP_MANUAL, ASK_VERSION, ASK_LIBS, ASK_DOCTOR } Question;
+typedef enum {
+  ASK_NOTHING,
+  ASK_HELP,
+  ASK_HELP_TABLE,
+  ASK_HELP_MANUAL,
+  ASK_VERSION,
+  ASK_LIBS,
+  ASK_MODULES,
+  ASK_INSTALL_MODULES,
+  ASK_DOCTOR
+} Question;
 typedef enum { DEPEND_NONE, DEPEND_BESIDE, DEPEND_ONLY } Depend;
 
 // A word of the host compiler's command line. Order matters to the linker, so flags and inputs share one list.
@@ -92,22 +103,46 @@ int process_run(StringList command);
 const char *process_output(StringList command, int *status);
 // Runs `job` in a process of its own, so that it finds the compiler's global state fresh.
 bool process_isolate(bool (*job)(void *), void *argument);
-const char *temporary_directory(void); // a new one each time
+// Children start in that directory from now on; NULL: in ours.
+void process_start_in(const char *directory);
+const char *temporary_parent(void);                             // the user's TMPDIR
+const char *temporary_directory(void);                          // a new one each time
+StringList files_in(const char *directory, const char *suffix); // their paths, sorted
 void remove_on_failure(const char *path);
 void keep_output(const char *path); // after all; NULL: every one named so far
 void write_file(const char *path, const char *data, size_t size);
 void write_text(const char *path, const char *text);
 
+// identify.c
+
+typedef struct {
+  const char *banner, *target; // the line that gives its version, and its target triple
+  StringList includes;         // what a wrapper adds
+  const char *intrinsic_modules;
+} HostIdentity;
+
+const char *host_name(void); // as the user gave it
+StringList host_command(void);
+// The first call runs the compiler and sets host_compiler. Anything but gfortran or flang is refused.
+const HostIdentity *host_identity(void);
+bool host_is_flang(void);
+const char *host_title(void); // as "gfortran 12.2"
+
+// own_modules.c
+
+// Holds each module's source and module file, and libcufc_modules.a. They are built if need be.
+const char *own_modules_directory(void);
+void own_modules_install(void); // builds them in the installation itself
+bool is_installed_modules_directory(const char *path);
+
 // host.c
 
 const char *library_directory(void);
-const char *library_modules(void);
-StringList host_command(void);
-bool host_is_flang(void); // else it is gfortran: any other is refused
 // Takes a command in gfortran's options, and gives it in the host compiler's.
 StringList host_dialect(StringList command, bool compiles);
 const char *host_link_flags(void); // what its objects need, besides libcufc
 StringList host_macros(void);
+StringList host_initialization_flags(void); // -finit-real and its kin
 bool host_wants_the_standard(void);
 ModuleSearch host_module_search(const char *source_path);
 StringList host_include_directories(const char *source_path, bool fixed_form);

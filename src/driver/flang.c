@@ -65,7 +65,7 @@ StringList flang_command(StringList command, bool compiles) {
   }
   if (options.openmp) PUSH(out, "-fopenmp");
   if (!compiles) return out;
-  push_all(&out, split_words("-mmlir -allow-assumed-rank"));
+  if (host_compiler.major < 20) push_all(&out, split_words("-mmlir -allow-assumed-rank"));
   if (options.default_integer == 8) PUSH(out, "-fdefault-integer-8");
   if (options.default_real == 8) push_all(&out, split_words("-fdefault-real-8 -fdefault-double-8"));
   return out;

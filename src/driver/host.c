@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { FLANG_MAJOR_VERSION = 19 };
-
 // What nvfortran accepts unasked.
 static const char dialect[] = "-fcray-pointer -fallow-invalid-boz -fallow-leading-underscore -fdollar-ok "
                               "-fallow-argument-mismatch";
@@ -29,72 +27,49 @@ const char *library_directory(void) {
   return directory;
 }
 
-StringList host_command(void) {
-  const char *host = options.host ? options.host : getenv("CUFC_FC");
-  StringList command = {0};
-  PUSH(command, host && *host ? host : "gfortran");
-  return command;
-}
-
-typedef struct {
-  StringList includes;
-  const char *intrinsic_modules;
-  const char *flang_prefix; // where it is installed; NULL for gfortran
-} HostPaths;
-
-static void recognize_flang(HostPaths *paths, const char *name, const char *output, const char *program) {
-  const char *version = strstr(output, " version ");
-  long major = version ? strtol(version + strlen(" version "), NULL, 10) : 0;
-  if (major != FLANG_MAJOR_VERSION)
-    fatal_at(NOWHERE, "the host compiler '%s' is flang %ld, and cufc knows only flang %d", name, major,
-             FLANG_MAJOR_VERSION);
-  paths->flang_prefix = directory_of(directory_of(program));
-  paths->intrinsic_modules = format("%s/include/flang", paths->flang_prefix);
-}
-
-// The command that the host compiler would run shows which it is, and the directories that a wrapper like mpif90 adds.
-static const HostPaths *host_paths(void) {
-  static HostPaths paths;
-  if (paths.intrinsic_modules) return &paths;
-  StringList command = host_command();
-  push_all(&command, split_words("-### -fsyntax-only -x f95 /dev/null"));
-  int status;
-  const char *output = process_output(command, &status);
-  StringList lines = split_lines(output);
-  FOR_EACH(line, lines) {
-    StringList words = line[0] == ' ' ? split_words(line) : (StringList){0};
-    bool is_flang = words.count > 1 && equal(words.items[1], "-fc1");
-    if (!is_flang && !strstr(line, "f951")) continue;
-    for (int i = 1; i + 1 < words.count; i++) {
-      if (equal(words.items[i], "-I")) PUSH(paths.includes, words.items[i + 1]);
-      if (equal(words.items[i], "-fintrinsic-modules-path")) paths.intrinsic_modules = words.items[i + 1];
-    }
-    if (is_flang) recognize_flang(&paths, command.items[0], output, words.items[0]);
-    if (paths.intrinsic_modules) return &paths;
-  }
-  if (status) fputs(output, stderr);
-  fatal_at(NOWHERE, "the host compiler '%s' is not gfortran or flang, and cufc supports no other", command.items[0]);
-}
-
-bool host_is_flang(void) { return host_paths()->flang_prefix; }
-
 StringList host_dialect(StringList command, bool compiles) {
   return host_is_flang() ? flang_command(command, compiles) : command;
 }
 
-// A program lends its copy of flang's runtime to its shared libraries, so it must have the shim on their behalf.
-const char *host_link_flags(void) {
-  if (!host_is_flang()) return "-lcufc -lgfortran -lm";
-  return format("-Wl,-u," SHIM_SYMBOL " -lcufc -L%s/lib -lFortranRuntime -lFortranDecimal -lm",
-                host_paths()->flang_prefix);
+// The folders that the host compiler's own link searches.
+static StringList link_directories(void) {
+  StringList command = host_command(), directories = {0};
+  push_all(&command, split_words("-### /dev/null"));
+  int status;
+  StringList words = split_words(process_output(command, &status));
+  FOR_EACH(word, words) {
+    if (starts_with(word, "-L") && word[2]) PUSH(directories, word + 2);
+    if (word_index && equal(words.items[word_index - 1], "-L")) PUSH(directories, word);
+  }
+  return directories;
 }
 
-const char *library_modules(void) {
-  const char *directory = format("%s/cufc/modules%s", library_directory(), host_is_flang() ? "/flang" : "");
-  if (host_is_flang() && access(directory, F_OK) != 0)
-    fatal_at(NOWHERE, "this cufc was built without its modules for flang; build it with make FLANG=%s",
-             host_command().items[0]);
-  return directory;
+// By its path, since another compiler would find its own version, and -L would hide its other libraries.
+static const char *runtime_library_flags(StringList directories, const char *name) {
+  FOR_EACH(directory, directories) {
+    const char *shared = format("%s/lib%s.so", directory, name), *archive = format("%s/lib%s.a", directory, name);
+    char *target = realpath(shared, NULL);
+    const char *home = target ? directory_of(target) : NULL;
+    free(target);
+    if (home) return starts_with(home, "/usr/lib") ? shared : format("%s -Wl,-rpath,%s", shared, home);
+    if (access(archive, F_OK) == 0) return archive;
+  }
+  return format("-l%s", name);
+}
+
+static const char *host_runtime_flags(void) {
+  StringList names = split_words(!host_is_flang()           ? "gfortran"
+                                 : host_compiler.major < 21 ? "FortranRuntime FortranDecimal"
+                                                            : "flang_rt.runtime");
+  StringList directories = link_directories(), flags = {0};
+  FOR_EACH(name, names) PUSH(flags, runtime_library_flags(directories, name));
+  return join(flags, " ");
+}
+
+// A program lends its copy of flang's runtime to its shared libraries, so it must have the shim on their behalf.
+const char *host_link_flags(void) {
+  return format("%s-L%s -lcufc_modules -lcufc %s -lm", host_is_flang() ? "-Wl,-u," SHIM_SYMBOL " " : "",
+                own_modules_directory(), host_runtime_flags());
 }
 
 static void add_user_flags(StringList *command, bool (*wanted)(const char *flag)) {
@@ -138,17 +113,19 @@ StringList host_macros(void) {
 static StringList user_directories(const char *source_path) {
   StringList directories = {0};
   PUSH(directories, directory_of(source_path));
-  push_all(&directories, options.include_directories);
+  // pkg-config names the installed modules, which may be another compiler's.
+  FOR_EACH(directory, options.include_directories)
+    PUSH(directories, is_installed_modules_directory(directory) ? own_modules_directory() : directory);
   push_all(&directories, options.late_directories);
-  push_all(&directories, host_paths()->includes);
+  push_all(&directories, host_identity()->includes);
   if (options.module_directory) PUSH(directories, options.module_directory);
   return directories;
 }
 
 ModuleSearch host_module_search(const char *source_path) {
   ModuleSearch search = {.for_flang = host_is_flang(),
-                         .library_directory = library_modules(),
-                         .intrinsic_directory = host_paths()->intrinsic_modules,
+                         .library_directory = own_modules_directory(),
+                         .intrinsic_directory = host_identity()->intrinsic_modules,
                          .default_integer = options.default_integer,
                          .default_real = options.default_real,
                          .keeps_pure_bodies = options.stdpar || options.openacc || options.offload,
@@ -165,9 +142,17 @@ StringList host_include_directories(const char *source_path, bool fixed_form) {
   PUSH(directories, "."); // as in nvfortran
   if (fixed_form) PUSH(directories, format("%s/fixed", library_includes()));
   PUSH(directories, library_includes());
-  PUSH(directories, host_paths()->intrinsic_modules);
+  PUSH(directories, host_identity()->intrinsic_modules);
   push_all(&directories, split_words("/usr/local/include /usr/include"));
   return directories;
+}
+
+static bool initializes_variables(const char *flag) { return starts_with(flag, "-finit-"); }
+
+StringList host_initialization_flags(void) {
+  StringList flags = {0};
+  add_user_flags(&flags, initializes_variables);
+  return flags;
 }
 
 static bool asks_for_the_standard(const char *flag) {
@@ -199,6 +184,7 @@ StringList host_compile_command(const char *path, const char *object, const Sour
   if (isatty(STDERR_FILENO) && !equal(getenv("TERM"), "dumb")) PUSH(command, "-fdiagnostics-color=always");
   if (generated || !host_wants_the_standard())
     push_all(&command, split_words(format("%s -ffree-line-length-none", dialect)));
+  push_all(&command, host_bug_flags());
   add_user_flags(&command, generated ? suits_generated_code : any_flag);
   if (generated) push_all(&command, split_words(for_generated_code));
   if (generated && !options.warnings) PUSH(command, "-w"); // gfortran has no other way to be silent about the dialect

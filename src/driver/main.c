@@ -31,6 +31,8 @@ static int answer_question(void) {
   case ASK_LIBS:
     printf("-L%s -Wl,-rpath,%s %s\n", library_directory(), library_directory(), host_link_flags());
     return 0;
+  case ASK_MODULES: puts(own_modules_directory()); return 0;
+  case ASK_INSTALL_MODULES: own_modules_install(); return 0;
   case ASK_DOCTOR: return doctor();
   case ASK_HELP_MANUAL: options_print_manual(); return 0;
   case ASK_VERSION: {
@@ -101,6 +103,7 @@ static bool run_job(void *job) { return compile_fortran(((Job *)job)->source, ((
 // Stops at the first source that fails, since later ones often use its modules. For a link, objects replace sources.
 static bool compile_sources(void) {
   bool several = count_words(WORD_FORTRAN) > 1;
+  own_modules_directory(); // once, rather than in each source's process
   for (int i = 0; i < options.words.count; i++) {
     Word *word = &options.words.items[i];
     if (word->kind != WORD_FORTRAN) continue;
@@ -136,6 +139,7 @@ static void add_runtime(StringList *command) {
   }
   if (host_is_flang() && may_link_shared_library()) PUSH(*command, "-Wl,-u," SHIM_SYMBOL); // see host_link_flags
   if (options.no_jit) PUSH(*command, builtin_kernels_object());
+  add_pair(command, format("-L%s", own_modules_directory()), "-lcufc_modules");
   const char *runtime = options.static_runtime ? "-l:libcufc.a" : "-lcufc";
   push_all(command, split_words(format("-Wl,--push-state,--as-needed %s -Wl,--pop-state", runtime)));
   // With nvfortran, OMP_GET_WTIME and its kin link without -mp.

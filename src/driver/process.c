@@ -1,6 +1,7 @@
 // Child processes and temporary files, and seeing that none outlives cufc.
 #include "driver/driver.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -23,7 +24,7 @@ typedef struct {
   const char *name;
 } Child;
 static VEC(Child) children;
-static const char *scratch;
+static const char *scratch, *childrens_directory;
 static StringList unfinished_outputs;
 static int (*supervised)(void);
 
@@ -141,12 +142,18 @@ void process_supervise(int (*work)(void)) {
   _exit(1);
 }
 
+const char *temporary_parent(void) {
+  static const char *parent;
+  if (!parent) parent = getenv("TMPDIR");
+  if (!parent || !*parent) parent = "/tmp";
+  return parent;
+}
+
 const char *temporary_directory(void) {
   static int count;
   pthread_mutex_lock(&lock);
   if (!scratch) {
-    const char *parent = getenv("TMPDIR");
-    if (!parent || !*parent) parent = "/tmp";
+    const char *parent = temporary_parent();
     scratch = mkdtemp(format("%s/cufc-XXXXXX", parent));
     if (!scratch) fatal_at(NOWHERE, "cannot make a directory in '%s': %s", parent, strerror(errno));
     setenv("TMPDIR", scratch, 1); // so that what an interrupted child leaves goes too
@@ -166,6 +173,36 @@ void write_file(const char *path, const char *data, size_t size) {
 }
 
 void write_text(const char *path, const char *text) { write_file(path, text, strlen(text)); }
+
+StringList files_in(const char *directory, const char *suffix) {
+  StringList paths = {0};
+  struct dirent **entries = NULL;
+  int count = scandir(directory, &entries, NULL, alphasort);
+  for (int i = 0; i < count; i++) {
+    if (equal(suffix_of(entries[i]->d_name), suffix)) PUSH(paths, format("%s/%s", directory, entries[i]->d_name));
+    free(entries[i]);
+  }
+  free((void *)entries);
+  return paths;
+}
+
+void process_start_in(const char *directory) { childrens_directory = directory; }
+
+// Returns a descriptor of the directory that we were in. glibc 2.28 has no action of posix_spawn for this.
+static int enter_childrens_directory(char **program) {
+  char *here = get_current_dir_name();
+  if (here && strchr(*program, '/') && **program != '/') *program = format("%s/%s", here, *program);
+  free(here);
+  int previous = open(".", O_PATH | O_CLOEXEC);
+  if (previous < 0 || chdir(childrens_directory) != 0)
+    fatal_at(NOWHERE, "cannot work in '%s': %s", childrens_directory, strerror(errno));
+  return previous;
+}
+
+static void return_to(int directory) {
+  if (fchdir(directory) != 0) fatal_at(NOWHERE, "cannot return to the working directory: %s", strerror(errno));
+  close(directory);
+}
 
 // The child's output goes to the descriptor `output`, unless that is negative.
 static pid_t spawn(StringList command, int output) {
@@ -189,7 +226,9 @@ static pid_t spawn(StringList command, int output) {
 
   pid_t child;
   pthread_mutex_lock(&lock);
-  int problem = posix_spawnp(&child, command.items[0], &actions, &attributes, arguments, environ);
+  int our_directory = childrens_directory ? enter_childrens_directory(&arguments[0]) : -1;
+  int problem = posix_spawnp(&child, arguments[0], &actions, &attributes, arguments, environ);
+  if (childrens_directory) return_to(our_directory);
   if (problem) fatal_at(NOWHERE, "cannot run '%s': %s", command.items[0], strerror(problem));
   PUSH(children, (Child){child, command.items[0]});
   pthread_mutex_unlock(&lock);

@@ -51,9 +51,17 @@ Translation translate(File *file, ModuleSearch *search, const TranslateOptions *
     translation.exports_to_c |= function->linkage == IR_EXPORTED && function->is_interoperable;
     translation.uses_wmma |= function->linkage == IR_FROM_PRELUDE;
   }
-  HostCode host = host_rewrite(file, &(HostOptions){options->reallocate_on_assignment, options->managed_allocatables,
-                                                    offloads, summary_marker, search->for_flang, options->openacc,
-                                                    options->initializes_locals});
+  HostCode host = host_rewrite(file, &(HostOptions){.reallocate_on_assignment = options->reallocate_on_assignment,
+                                                    .managed_allocatables = options->managed_allocatables,
+                                                    .lends_host_data = offloads,
+                                                    .summary_marker = summary_marker,
+                                                    .for_flang = search->for_flang,
+                                                    .openacc = options->openacc,
+                                                    .initializes_locals = options->initializes_locals,
+                                                    .initialization_flags = options->initialization_flags,
+                                                    .openmp = options->openmp,
+                                                    .static_locals = options->static_locals,
+                                                    .checks_shapes = options->check_bounds});
   translation.host_fortran = host.text;
   translation.needs_shim = host.needs_shim;
   translation.is_changed = host.is_changed || host.overflows_on_purpose;

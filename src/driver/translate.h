@@ -10,6 +10,8 @@ typedef struct {
   bool managed_allocatables;         // -gpu=managed
   bool static_locals;                // -Msave
   bool initializes_locals;           // -finit-real and its kin
+  StringList initialization_flags;   // those flags
+  bool openmp;                       // -mp
   bool thread_loops;                 // the CPU's fast path
   bool check_bounds;                 // -Mbounds
   bool is_for_debugger;              // -g with no optimization

@@ -10,6 +10,9 @@ typedef struct {
   bool lends_host_data; // modules make their host variables available to offloaded code
   Name (*summary_marker)(Name module);
   bool for_flang, openacc, initializes_locals;
+  StringList initialization_flags; // the user's -finit-real and its kin, in order
+  bool openmp, static_locals;
+  bool checks_shapes; // --check or -Mbounds
 } HostOptions;
 
 typedef struct {

@@ -1,4 +1,5 @@
 // flang's descriptor of a pointer or allocatable, which a scalar has too.
+#include "base/host_compiler.h"
 #include "lower/internal.h"
 
 // A lower bound, an extent and a stride in bytes for each dimension follow. Two more words describe a derived type.
@@ -45,7 +46,7 @@ static int64_t type_code(Type type) {
 
 // The last two bytes of KIND_OF_DATA, which say whether it is a pointer, stay as the host has set them.
 void flang_describe(IrExpr *descriptor, const Operand *target) {
-  const int64_t version = 20180515, kept = -((int64_t)1 << 48);
+  const int64_t version = host_compiler.major < 20 ? 20180515 : 20240719, kept = -((int64_t)1 << 48);
   for (int i = 0; i < target->rank; i++) {
     ir_assign(ir_field(descriptor, FIRST_DIMENSION + 3 * i), target->dimensions[i].lower);
     ir_assign(ir_field(descriptor, FIRST_DIMENSION + 3 * i + 1), extent_of(target, i));

@@ -4,13 +4,11 @@
 
 write_kernel_program squares.cuf
 printf '#!/bin/sh\necho "ifx (IFX) 2025.0.0"\n' >ifx
-printf '#!/bin/sh\necho "flang-new version 17.0.6"\necho " /usr/bin/flang-new -fc1"\n' >old_flang
-chmod +x ifx old_flang
+chmod +x ifx
 touch squares.o
 for arguments in squares.cuf squares.o --libs; do
   refused "'./ifx' is not gfortran or flang" "$CUFC" --host=./ifx $arguments
 done
-refused 'is flang 17, and cufc knows only flang 19' env CUFC_FC=./old_flang "$CUFC" squares.cuf
 
 cat >wrong.cuf <<'END'
 real, device :: a_d(2)
