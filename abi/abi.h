@@ -104,6 +104,8 @@ enum {
   // These two stand alone, around an assignment. If that reallocates the variable, the old memory loses its copy.
   CUFC_BEFORE_ASSIGNMENT = 32768,
   CUFC_AFTER_ASSIGNMENT = 65536,
+  CUFC_SECTION_FOLLOWS = 131072, // stands alone, with an assumed-size array of which the next call names a section
+  CUFC_UNKNOWN_REACH = 262144,   // of a mapped launch: no cufc_reach says how far it goes into assumed-size arrays
 };
 
 // Each module with device data has one. It binds variable number `index` to the current device if that is still to do

@@ -262,6 +262,7 @@ typedef enum { KEEP_COPY, GIVE_BACK, DISCARD, DISCARD_UNLESS_STATIC } HostUse;
 void release_view(const View *view, HostUse how, const char *site); // for the host, from an offloaded loop
 void borrow_view(const View *view, bool writes, const char *site);  // for the host, from OpenACC
 void acc_data(const View *view, long long action, const char *name, const char *site);
+void end_declared_copies(const void *freed); // of data in DECLARE, whose memory the host is about to free
 void acc_attach(char *object, long long bytes, const View *target, bool attaches, const char *site);
 Translated translate_argument(const CufcArgument *argument, View *view);
 void refresh_routine_records(const Launch *launch);

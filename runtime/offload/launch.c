@@ -90,7 +90,11 @@ static bool is_written(const Use *use) {
 static void cache(const Use *use, int how, const char *site) {
   char *start = use->start, *end = use->end;
   const char *name = use->argument->name;
-  if (is_unsized(use) && !mapping_over(start, LAST_ADDRESS))
+  const Mapping *next = use->argument->flags & CUFC_OPEN_ENDED ? mapping_over(start, LAST_ADDRESS) : NULL;
+  // Data that follows an assumed-size array in memory may be part of it or another array. Only a data clause can tell.
+  if (next && next->start >= end && holds_section_of(next, start)) return;
+  bool starts_present = next && !is_cache(next) && next->start <= start;
+  if (is_unsized(use) && (how & CUFC_UNKNOWN_REACH ? !starts_present : !next))
     die(site,
         "'%s' is assumed-size, so its size is not known: declare its last bound, or name a section in a data clause",
         name);

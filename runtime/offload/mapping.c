@@ -34,11 +34,11 @@ void host_range(const View *view, char **start, char **end) {
 }
 
 // The index of the first mapping that ends after the address.
-static int position_of(const char *address) {
-  int low = 0, high = table()->count;
+static int position_in(const Table *own, const char *address) {
+  int low = 0, high = own->count;
   while (low < high) {
     int middle = (low + high) / 2;
-    if (table()->items[middle]->end > address)
+    if (own->items[middle]->end > address)
       high = middle;
     else
       low = middle + 1;
@@ -47,7 +47,7 @@ static int position_of(const char *address) {
 }
 
 Mapping *mapping_over(const char *start, const char *end) {
-  int position = position_of(start);
+  int position = position_in(table(), start);
   return position < table()->count && table()->items[position]->start < end ? table()->items[position] : NULL;
 }
 
@@ -85,21 +85,67 @@ Mapping *mapping_create(char *start, char *end, char *device, const char *name, 
     if (!grown) die(site, "out of host memory");
     own->items = grown;
   }
-  int position = position_of(start);
+  int position = position_in(own, start);
   memmove(own->items + position + 1, own->items + position, (own->count++ - position) * sizeof(Mapping *));
   return own->items[position] = mapping;
 }
 
-void mapping_remove(Mapping *mapping) {
-  Table *own = table();
-  int position = position_of(mapping->start);
+// Every free() of the program asks whether a watched mapping starts at its address, so most get their answer here,
+// with no lock.
+static _Atomic int *watched_count(const void *address) {
+  enum { BITS = 10 };
+  static _Atomic int counts[1 << BITS];
+  return &counts[(uintptr_t)address * 0x9e3779b97f4a7c15ULL >> (64 - BITS)];
+}
+
+static void remove_from(Table *own, Mapping *mapping) {
+  int position = position_in(own, mapping->start);
+  if (mapping->is_watched) --*watched_count(mapping->start);
   memmove(own->items + position, own->items + position + 1, (--own->count - position) * sizeof(Mapping *));
   if (mapping->block) block_release(mapping->block);
   for (Attachment *next; mapping->attachments; mapping->attachments = next) {
     next = mapping->attachments->next;
     free(mapping->attachments);
   }
+  for (OpenArray *next; mapping->open_arrays; mapping->open_arrays = next) {
+    next = mapping->open_arrays->next;
+    free(mapping->open_arrays);
+  }
   free(mapping);
+}
+
+void mapping_remove(Mapping *mapping) { remove_from(table(), mapping); }
+
+void mapping_end_with_allocation(Mapping *mapping) {
+  if (!mapping->is_watched) ++*watched_count(mapping->start);
+  mapping->is_watched = true;
+}
+
+void end_declared_copies(const void *freed) {
+  if (!*watched_count(freed)) return;
+  lock_mappings();
+  for (Table *own = tables; own < tables + backend->device_count; own++) {
+    int position = position_in(own, freed);
+    Mapping *mapping = position < own->count ? own->items[position] : NULL;
+    if (!mapping || mapping->start != freed || !mapping->is_watched) continue;
+    mapping->is_permanent = false;
+    mapping->dynamic = 0;
+    if (!mapping->structured) remove_from(own, mapping); // otherwise the end of its region does
+  }
+  unlock_mappings();
+}
+
+bool holds_section_of(const Mapping *mapping, const char *open_array) {
+  const OpenArray *known = mapping->open_arrays;
+  while (known && known->start != open_array) known = known->next;
+  return known;
+}
+
+void mapping_add_section_of(Mapping *mapping, const char *open_array) {
+  if (holds_section_of(mapping, open_array)) return;
+  OpenArray *added = must_allocate(sizeof *added);
+  *added = (OpenArray){open_array, mapping->open_arrays};
+  mapping->open_arrays = added;
 }
 
 void store_attached(const Mapping *parent, Attachment *link, bool is_overwritten, const char *site) {

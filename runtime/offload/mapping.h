@@ -18,6 +18,12 @@ typedef struct Attachment {
   struct Attachment *next;
 } Attachment;
 
+// An assumed-size array, known by its start, of which a data clause has named a section.
+typedef struct OpenArray {
+  const char *start;
+  struct OpenArray *next;
+} OpenArray;
+
 typedef struct {
   char *start, *end; // on the host
   char *device;
@@ -25,12 +31,14 @@ typedef struct {
   // With no reference it is a cache, which a launch made and the host may take back at any time.
   int structured, dynamic;
   bool is_permanent;
+  bool is_watched;      // see mapping_end_with_allocation
   bool is_newer;        // the device may have written to it; of a cache, since the host last had it
   bool is_filled;       // from the host
   bool owes_copy_out;   // by a clause of the region that is closing
   bool awaits_copy_out; // that EXIT DATA asked for; it is done if only a PRESENT clause stood in the way
   long long region;     // that created it
   Attachment *attachments;
+  OpenArray *open_arrays; // that reach into it
 } Mapping;
 
 static inline bool is_cache(const Mapping *mapping) {
@@ -49,6 +57,9 @@ Mapping *mapping_after(const Mapping *mapping, const char *end);
 Mapping *mapping_of_device(const char *address);
 Mapping *mapping_create(char *start, char *end, char *device, const char *name, const char *site);
 void mapping_remove(Mapping *mapping);
+void mapping_end_with_allocation(Mapping *mapping); // under whatever name the host frees it
+bool holds_section_of(const Mapping *mapping, const char *open_array);
+void mapping_add_section_of(Mapping *mapping, const char *open_array);
 void mapping_copy(Mapping *mapping, const View *view, bool to_device, const char *site); // a null view: all of it
 // Gives the copy of a component the host's bounds, and the address that its target has on the device.
 // It copies nothing if the device has been given that value before, unless `is_overwritten`.

@@ -12,6 +12,7 @@ typedef struct Ending {
 } Ending;
 
 static _Thread_local Ending *endings;
+static _Thread_local const char *open_array; // see CUFC_SECTION_FOLLOWS
 _Thread_local long long default_queue;
 
 static void remember(const View *view, long long action, long long region) {
@@ -81,7 +82,7 @@ static void update_for_region(const View *view, long long action, const char *si
   mapping_copy(mapping, &host, true, site);
 }
 
-static void act(const View *view, long long action, const char *name, const char *site) {
+static void act(const View *view, long long action, const char *section_of, const char *name, const char *site) {
   Mapping *mapping = find_whole(view, action, name, site);
   bool is_empty = !view_bytes(view);
   if (!mapping && (is_empty || action & (CUFC_IF_PRESENT | CUFC_EXIT_DATA))) return;
@@ -96,6 +97,8 @@ static void act(const View *view, long long action, const char *name, const char
   } else {
     mapping = enter_data(mapping, view, action, name, site);
     mapping->is_permanent |= (action & CUFC_PERMANENT) != 0;
+    if (action & CUFC_PERMANENT) mapping_end_with_allocation(mapping);
+    if (section_of && section_of < mapping->start) mapping_add_section_of(mapping, section_of);
     mapping->dynamic += (action & CUFC_ENTER_DATA) != 0;
     mapping->structured += (action & CUFC_IN_REGION) != 0;
     if (action & CUFC_IN_REGION) remember(view, action, endings->region);
@@ -111,6 +114,9 @@ static void forget_if_reallocated(const View *view, const char *site) {
 }
 
 void acc_data(const View *view, long long action, const char *name, const char *site) {
+  const char *section_of = open_array;
+  open_array = action == CUFC_SECTION_FOLLOWS ? view->base : NULL;
+  if (action == CUFC_SECTION_FOLLOWS) return;
   if (action == CUFC_BEFORE_ASSIGNMENT) remember(view, action, 0);
   if (action == CUFC_AFTER_ASSIGNMENT) forget_if_reallocated(view, site);
   if (action == CUFC_BEFORE_ASSIGNMENT || action == CUFC_AFTER_ASSIGNMENT) return;
@@ -121,7 +127,7 @@ void acc_data(const View *view, long long action, const char *name, const char *
   if (action & CUFC_IN_REGION && action & CUFC_UPDATE)
     update_for_region(view, action, site);
   else if (needs_mapping(view))
-    act(view, action, name, site);
+    act(view, action, section_of, name, site);
   else if (action & CUFC_COPY_OUT && action & (CUFC_UPDATE | CUFC_EXIT_DATA))
     check(wait_for_stream(this_thread.default_stream), site, "waiting for the device");
   unlock_mappings();

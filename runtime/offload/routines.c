@@ -168,7 +168,7 @@ void cufc_acc_in_order(void) {} // all queues are one stream, so none can run ah
 int cufc_acc_async_test_all(void) {
   return !backend || (!enter() && backend->stream_query(this_thread.default_stream) != cudaErrorNotReady);
 }
-int cufc_acc_get_default_async(void) { return (int)default_queue; }
+long long cufc_acc_get_default_async(void) { return default_queue; }
 void cufc_acc_set_default_async(const Descriptor *queue) { default_queue = integer(queue); }
 void *cufc_acc_get_cuda_stream(void) { return this_thread.default_stream; }
 
@@ -178,7 +178,8 @@ void cufc_acc_set_cuda_stream(const Descriptor *queue, const Descriptor *stream)
     long long queue;
     void *stream;
   } bound;
-  void *wanted = *(void **)stream->base;
+  void *wanted = NULL; // the default stream may be given as a plain 0
+  memcpy(&wanted, stream->base, stream->element == sizeof(int) ? sizeof(int) : sizeof wanted);
   if (wanted == this_thread.default_stream) return;
   if (bound.stream && bound.stream == this_thread.default_stream && bound.queue != integer(queue))
     die("acc_set_cuda_stream", "all queues share one stream, so queues %lld and %lld cannot have different ones",
@@ -232,4 +233,4 @@ int acc_get_num_devices_(const int *type) { return cufc_acc_get_num_devices(NUMB
 int acc_get_device_num_(const int *type) { return cufc_acc_get_device_num(NUMBER(type)); }
 void acc_set_device_num_(const int *number, const int *type) { cufc_acc_set_device_num(NUMBER(number), NUMBER(type)); }
 int acc_get_device_type_(void) { return cufc_acc_get_device_type(); }
-int acc_get_default_async_(void) { return cufc_acc_get_default_async(); }
+long long acc_get_default_async_(void) { return cufc_acc_get_default_async(); }

@@ -124,6 +124,10 @@ void apply_initial_value(Symbol *symbol, const Operand *variable) {
   if (symbol->initial) assign(variable, evaluate(initial_term(symbol)));
   bind_symbol(symbol, copy_operand(variable));
   FOR_EACH(statement, symbol->data_statements) {
+    // That of a host procedure was left to the host compiler until now.
+    FOR_EACH(list, statement->exprs) {
+      FOR_EACH(item, list->items) resolve(statement->scope, item);
+    }
     for (int i = 0; i + 1 < statement->exprs.count; i += 2) {
       TermList values = data_values(statement->exprs.items[i + 1]);
       int next = 0;

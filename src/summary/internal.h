@@ -9,7 +9,7 @@
 //   ! uses NAME HASH DIRECTORY      (one for each module of the user's that it names)
 #define SUMMARY_OPENING "! cufc summary "
 #define SUMMARY_USES "\n! uses "
-enum { SUMMARY_VERSION = 1 };
+enum { SUMMARY_VERSION = 2, OLDEST_SUMMARY_VERSION = 1 };
 
 // A .mod or .smod file of gfortran: one gzip member, in whose comment field the summary rides. Or one of flang's.
 typedef struct {

@@ -104,9 +104,29 @@ static void check_freshness(const ModuleSearch *search, const ModuleFile *file, 
   }
 }
 
+// In a summary of version 1, as in the object beside it, acc_handle_kind is 4. Its USE statements are led to a module
+// that differs from ours in just that.
+#define NARROW_HANDLES "cufc_narrow_handles_"
+
+static void use_narrow_handles(const ModuleSearch *search, const Unit *unit) {
+  StmtList uses = summary_statements(unit, STMT_USE);
+  FOR_EACH(use, uses)
+    if (is_one_of(use->name, " openacc accel_lib ") && !summary_find(search, use->name))
+      use->name = name_of(format(NARROW_HANDLES "%s", use->name));
+}
+
+static const char *narrow_handles_text(Name name) {
+  return format("module %s\n"
+                "use %s, cufc_wide_handle_kind => acc_handle_kind\n"
+                "integer(4), parameter :: acc_handle_kind = 4\n"
+                "end module\n",
+                name, name + strlen(NARROW_HANDLES));
+}
+
 static LoadedModule from_summary(ModuleSearch *search, const ModuleFile *file, Name name, Location use) {
   const char *header = substring(file->summary, strcspn(file->summary, "\n"));
-  if (header_number(header, SUMMARY_OPENING) != SUMMARY_VERSION) {
+  int version = header_number(header, SUMMARY_OPENING);
+  if (version < OLDEST_SUMMARY_VERSION || version > SUMMARY_VERSION) {
     error_at(use, "'%s' was written by another version of cufc; compile module '%s' again", file->path, name);
     return (LoadedModule){0};
   }
@@ -116,6 +136,7 @@ static LoadedModule from_summary(ModuleSearch *search, const ModuleFile *file, N
       NEW(SourceOptions, .cuda = true, .fixed_form = strstr(header, " fixed ") != NULL,
           .backslash = header_number(header, "backslash=") != 0, .openacc = header_number(header, "openacc=") != 0);
   Unit *unit = parse_module(source_from_text(file->path, file->summary, options), name, use);
+  if (unit && version == 1) use_narrow_handles(search, unit);
   return (LoadedModule){unit, MODULE_OURS, header_number(header, "integer="), header_number(header, "real=")};
 }
 
@@ -174,7 +195,8 @@ LoadedModule summary_load(ModuleSearch *search, Name name, bool intrinsic, Locat
   const char *path = intrinsic ? NULL : summary_find(search, name);
   if (path && !is_library_copy(search, path, name)) return from_file(search, path, MODULE_FOREIGN, name, use);
 
-  const char *text = builtin_module_text(name, search->for_flang);
+  const char *text =
+      starts_with(name, NARROW_HANDLES) ? narrow_handles_text(name) : builtin_module_text(name, search->for_flang);
   if (text) return from_text(name, text, MODULE_LIBRARY, name, use);
   path = module_library_source(search, name);
   text = path ? read_file(path, NULL) : NULL;
