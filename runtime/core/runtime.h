@@ -167,9 +167,9 @@ void cufc_free(void *address);
 // flang.c
 
 // gfortran's own descriptor has the size of an element there, and its standard one has version 1.
-enum { FLANG_VERSION = 20180515 };
+enum { FLANG_VERSION = 20180515, FLANG_20_VERSION = 20240719 };
 static inline bool is_from_flang(const Descriptor *given) {
-  return given->version == FLANG_VERSION && given->vendor_codes[0];
+  return (given->version == FLANG_VERSION || given->version == FLANG_20_VERSION) && given->vendor_codes[0];
 }
 size_t flang_sealed_size(size_t bytes); // of a pointer's target, with the word that DEALLOCATE checks
 void flang_seal(char *address, size_t bytes);
