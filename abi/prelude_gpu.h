@@ -8,6 +8,11 @@
 #define CUFC_ALWAYS_INLINE static __forceinline__ __device__ __attribute__((unused))
 #define CUFC_TABLE static const __device__ __attribute__((unused))
 
+#if __CUDA_ARCH__ < 700 // which gives a parameter no address, so the compiler copies it
+#undef __grid_constant__
+#define __grid_constant__
+#endif
+
 #if CUFC_VARIANT & CUFC_VARIANT_ALIASED
 #define CUFC_RESTRICT
 #else
@@ -171,6 +176,11 @@ CUFC_ALWAYS_INLINE void cufc_fail_bounds(CufcThread *, const char *site, const c
   __trap();
 }
 
+// Stands for what this GPU lacks, so that the rest of the file still runs on it. The compiler warns of each use too;
+// see src/driver/architecture.c. The runtime names the kernel and its line.
+#define CUFC_LACKS(t, feature, capability)                                                                             \
+  (cufc_fail(t, "cufc", feature " needs a GPU of compute capability " capability), 0)
+
 // Stack memory to the end of the C block. NVRTC has no alloca, but PTX has. A specialized version that knows a bound
 // declares plain arrays instead, which can live in registers.
 struct CufcScratch {
@@ -185,14 +195,16 @@ struct CufcScratch {
                 "no room for an automatic array or temporary: set CUFC_SCRATCH_BYTES to the bytes a thread needs");
     charged = bytes > 0 ? (bytes + 15) & -16 : 0;
     t->scratch_left -= charged;
-#ifndef CUFC_FIXED_SCRATCH
+#if __CUDA_ARCH__ < 520
+    cufc_fail(t, site, "an automatic array or temporary needs a GPU of compute capability 5.2");
+#elif !defined(CUFC_FIXED_SCRATCH)
     asm volatile("stacksave.u64 %0;" : "=l"(saved) : : "memory");
     asm volatile("alloca.u64 %0, %1, 16;\n\tcvta.local.u64 %0, %0;" : "=l"(address) : "l"(charged) : "memory");
 #endif
   }
 
   __forceinline__ __device__ ~CufcScratch() {
-#ifndef CUFC_FIXED_SCRATCH
+#if __CUDA_ARCH__ >= 520 && !defined(CUFC_FIXED_SCRATCH)
     asm volatile("stackrestore.u64 %0;" : : "l"(saved) : "memory");
 #endif
     thread->scratch_left += charged;
@@ -259,7 +271,16 @@ CUFC_FUNCTION void cufc_leave_grid(CufcThread *t) {
   cufc_arrive_at_grid(t->arrivals, __popc(together));
 }
 
-// Clusters. Only a use of these needs compute capability 9.0.
+// Clusters
+
+#if __CUDA_ARCH__ < 900
+
+#define cufc_sync_cluster(t) CUFC_LACKS(t, "a cluster of blocks", "9.0")
+#define cufc_cluster_rank cufc_sync_cluster
+#define cufc_cluster_size cufc_sync_cluster
+#define cufc_cluster_map(t, address, rank) (cufc_sync_cluster(t), (void *)0)
+
+#else
 
 CUFC_ALWAYS_INLINE void cufc_sync_cluster(CufcThread *) {
   asm volatile("barrier.cluster.arrive;\n\tbarrier.cluster.wait;" : : : "memory");
@@ -283,6 +304,8 @@ CUFC_ALWAYS_INLINE void *cufc_cluster_map(CufcThread *, void *address, int rank)
   return mapped;
 }
 
+#endif
+
 // Warps
 
 #define cufc_syncwarp(t, mask) __syncwarp(mask)
@@ -300,6 +323,12 @@ CUFC_ALWAYS_INLINE int cufc_anythread(CufcThread *, int predicate) {
   return __any_sync(__activemask(), predicate) != 0;
 }
 
+#if __CUDA_ARCH__ < 700
+#define CUFC_MATCH(t, call) CUFC_LACKS(t, "a warp match", "7.0")
+#else
+#define CUFC_MATCH(t, call) call
+#endif
+
 #define CUFC_SHUFFLE(name, K)                                                                                          \
   CUFC_ALWAYS_INLINE cufc_##K cufc_##name##_##K(CufcThread *, cufc_##K x, int n, int width) {                          \
     return __##name##_sync(__activemask(), x, n, width);                                                               \
@@ -316,11 +345,11 @@ CUFC_ALWAYS_INLINE int cufc_anythread(CufcThread *, int predicate) {
     return lane - 1u < (unsigned)width ? theirs : x; \
   } \
   CUFC_SHUFFLE(shfl_xor, K) CUFC_SHUFFLE(shfl_up, K) CUFC_SHUFFLE(shfl_down, K) \
-  CUFC_ALWAYS_INLINE int cufc_match_any_sync_##K(CufcThread *, int mask, cufc_##K x) { \
-    return __match_any_sync(mask, x); \
+  CUFC_ALWAYS_INLINE int cufc_match_any_sync_##K(CufcThread *t, int mask, cufc_##K x) { \
+    return CUFC_MATCH(t, __match_any_sync(mask, x)); \
   } \
-  CUFC_ALWAYS_INLINE int cufc_match_all_sync_##K(CufcThread *, int mask, cufc_##K x, int *same) { \
-    return __match_all_sync(mask, x, same); \
+  CUFC_ALWAYS_INLINE int cufc_match_all_sync_##K(CufcThread *t, int mask, cufc_##K x, int *same) { \
+    return CUFC_MATCH(t, __match_all_sync(mask, x, same)); \
   } \
   CUFC_LOAD(ldg, K) CUFC_LOAD(ldca, K) CUFC_LOAD(ldcg, K) CUFC_LOAD(ldcs, K) CUFC_LOAD(ldlu, K) CUFC_LOAD(ldcv, K) \
   CUFC_STORE(stwb, K) CUFC_STORE(stcg, K) CUFC_STORE(stcs, K) CUFC_STORE(stwt, K)
@@ -339,7 +368,19 @@ CUFC_WORD(i4) CUFC_WORD(i8) CUFC_WORD(r4) CUFC_WORD(r8)
     return atomicCAS((Unsigned *)p, (Unsigned)expected, (Unsigned)x); \
   }
 CUFC_INTEGER_ATOMICS(i4, cufc_u4) CUFC_INTEGER_ATOMICS(i8, cufc_u8)
-CUFC_ATOMIC(add, r4, atomicAdd, float) CUFC_ATOMIC(add, r8, atomicAdd, double)
+CUFC_ATOMIC(add, r4, atomicAdd, float)
+#if __CUDA_ARCH__ < 600
+CUFC_FUNCTION double cufc_atomicadd_r8(double *p, double x) {
+  cufc_i8 seen = __double_as_longlong(*p), expected;
+  do {
+    expected = seen;
+    seen = cufc_atomiccas_i8((cufc_i8 *)p, expected, __double_as_longlong(__longlong_as_double(expected) + x));
+  } while (seen != expected);
+  return __longlong_as_double(seen);
+}
+#else
+CUFC_ATOMIC(add, r8, atomicAdd, double)
+#endif
 CUFC_ATOMIC(inc, i4, atomicInc, cufc_u4) CUFC_ATOMIC(dec, i4, atomicDec, cufc_u4)
 
 // Arithmetic that CUDA C has under another name

@@ -23,30 +23,45 @@
 #define CUFC_REGISTER_r cufc_u4
 #define CUFC_REGISTER_l cufc_u8
 
+// The instructions for each shape, or what stands for them on a GPU that is too old.
+#if __CUDA_ARCH__ >= 700
+#define CUFC_m16n16k16(t, ...) asm volatile(__VA_ARGS__)
+#else
+#define CUFC_m16n16k16(t, ...) CUFC_LACKS(t, "WMMA", "7.0")
+#endif
+#define CUFC_m32n8k16 CUFC_m16n16k16
+#define CUFC_m8n32k16 CUFC_m16n16k16
+#if __CUDA_ARCH__ >= 800
+#define CUFC_m16n16k8 CUFC_m16n16k16
+#else
+#define CUFC_m16n16k8(t, ...) CUFC_LACKS(t, "WMMA in TF32 or double precision", "8.0")
+#endif
+#define CUFC_m8n8k4 CUFC_m16n16k8
+
 #define CUFC_WMMA_LOAD(side, layout, shape, rows, columns, K, ptx, N, R, is_tf32) \
-  CUFC_ALWAYS_INLINE void cufc_wmma_load_##side##_##layout##_##shape##_##K(CufcThread *, void *tile, const void *from, int ld) { \
+  CUFC_ALWAYS_INLINE void cufc_wmma_load_##side##_##layout##_##shape##_##K(CufcThread *t, void *tile, const void *from, int ld) { \
     CUFC_REGISTER_##R x[N]; \
-    asm volatile("wmma.load." #side ".sync.aligned." #layout "." #shape "." #ptx " " CUFC_TEXT_##N \
+    CUFC_##shape(t, "wmma.load." #side ".sync.aligned." #layout "." #shape "." #ptx " " CUFC_TEXT_##N \
                  : CUFC_EACH_##N("=" #R, x) : "l"(from), "r"(ld) : "memory"); \
     if (is_tf32) _Pragma("unroll") for (int i = 0; i < N; i++) x[i] = cufc_round_tf32(x[i]); \
     cufc_copy_bytes(tile, x, sizeof x); \
   }
 
 #define CUFC_WMMA_STORE(shape, m, n, K, ptx, N, R) \
-  CUFC_ALWAYS_INLINE void cufc_wmma_store_##shape##_##K(CufcThread *, void *to, const void *tile, int ld) { \
+  CUFC_ALWAYS_INLINE void cufc_wmma_store_##shape##_##K(CufcThread *t, void *to, const void *tile, int ld) { \
     CUFC_REGISTER_##R x[N]; \
     cufc_copy_bytes(x, tile, sizeof x); \
-    asm volatile("wmma.store.d.sync.aligned.col." #shape "." #ptx " " CUFC_STORE_TEXT_##N \
+    CUFC_##shape(t, "wmma.store.d.sync.aligned.col." #shape "." #ptx " " CUFC_STORE_TEXT_##N \
                  : : CUFC_EACH_##N(#R, x), "l"(to), "r"(ld) : "memory"); \
   }
 
 #define CUFC_WMMA_MMA(layouts_name, layouts, shape, m, n, k, F, K, types, FACTOR_N, N, R) \
-  CUFC_ALWAYS_INLINE void cufc_wmma_mma_##layouts_name##_##shape##_##K(CufcThread *, void *d, const void *a, const void *b, const void *c) { \
+  CUFC_ALWAYS_INLINE void cufc_wmma_mma_##layouts_name##_##shape##_##K(CufcThread *t, void *d, const void *a, const void *b, const void *c) { \
     CUFC_REGISTER_##R x[FACTOR_N], y[FACTOR_N], sum[N]; \
     cufc_copy_bytes(x, a, sizeof x); \
     cufc_copy_bytes(y, b, sizeof y); \
     cufc_copy_bytes(sum, c, sizeof sum); \
-    asm volatile("wmma.mma.sync.aligned." layouts "." #shape types " " CUFC_MMA_TEXT_##FACTOR_N##_##N \
+    CUFC_##shape(t, "wmma.mma.sync.aligned." layouts "." #shape types " " CUFC_MMA_TEXT_##FACTOR_N##_##N \
                  : CUFC_EACH_##N("+" #R, sum) : CUFC_EACH_##FACTOR_N(#R, x), CUFC_EACH_##FACTOR_N(#R, y)); \
     cufc_copy_bytes(d, sum, sizeof sum); \
   }

@@ -1,5 +1,10 @@
 // The runtime's own kernels. builtin_source.c puts layout.h and a few definitions before this text.
 
+#if __CUDA_ARCH__ < 700 // which gives a parameter no address, so the compiler copies it
+#undef __grid_constant__
+#define __grid_constant__
+#endif
+
 template <class Index> __device__ const char *element_at(const View &view, Index index) {
   const char *at = view.base;
   for (int d = 0; d < view.rank - 1; d++) {

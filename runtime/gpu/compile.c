@@ -1,6 +1,5 @@
 // Compiles CUDA C for the GPU at hand, and keeps the cubins in a cache on disk that is private to the user.
 #include "runtime/gpu/driver.h"
-#include "runtime/gpu/nvrtc.h"
 #include <dirent.h>
 #include <fcntl.h>
 #include <fenv.h>
@@ -28,11 +27,11 @@ static uint64_t hash(const char *bytes, size_t size) {
   return value;
 }
 
-static Buffer describe_request(const char *source, const char *name, const char *const *options) {
+static Buffer describe_request(const char *source, const char *name, const char *const *options, NvrtcOutput output) {
   Buffer request;
   FILE *text = open_memstream(&request.bytes, &request.size);
   if (!text) die(NULL, "out of host memory");
-  fprintf(text, "%d %d %s%c", cufc_nvrtc_version(), current_architecture(), name, 0);
+  fprintf(text, "%d %d %d %s%c", cufc_nvrtc_version(), current_architecture(), output, name, 0);
   for (; options && *options; options++) fprintf(text, "%s%c", *options, 0);
   fprintf(text, "%c%s%c", 0, source, 0);
   if (fclose(text)) die(NULL, "out of host memory");
@@ -139,16 +138,16 @@ static void write_cached(const char *path, const Buffer *request, const Buffer *
   if (close(file) || !written || rename(temporary, path)) unlink(temporary);
 }
 
-int compile_source(Buffer *result, const char *source, const char *name, const char *const *options,
+int compile_source(Buffer *result, const char *source, const char *name, const char *const *options, NvrtcOutput output,
                    char message[MESSAGE_SIZE]) {
   fenv_t environment;
   feholdexcept(&environment);
-  Buffer request = describe_request(source, name, options), cubin = {0};
+  Buffer request = describe_request(source, name, options, output), cubin = {0};
   char path[PATH_MAX], *log = NULL;
   bool cacheable = find_cache_file(path, &request);
   int status = 0;
   if (!cacheable || !read_cached(&cubin, path, &request)) {
-    if (cufc_nvrtc_compile(source, name, options, current_architecture(), &cubin.bytes, &cubin.size, &log)) {
+    if (cufc_nvrtc_compile(source, name, options, current_architecture(), output, &cubin.bytes, &cubin.size, &log)) {
       snprintf(message, MESSAGE_SIZE, "cannot compile %s for sm_%d: %s", name, current_architecture(), log ? log : "");
       status = cudaErrorNoKernelImageForDevice;
     } else if (cacheable) {
@@ -166,7 +165,7 @@ int compile_source(Buffer *result, const char *source, const char *name, const c
 int load_source(void **module, const char *source, const char *name, const char *const *options,
                 char message[MESSAGE_SIZE]) {
   Buffer cubin;
-  TRY(compile_source(&cubin, source, name, options, message));
+  TRY(compile_source(&cubin, source, name, options, NVRTC_CUBIN, message));
   int status = CALL(cuModuleLoadData, module, cubin.bytes);
   free(cubin.bytes);
   return status;

@@ -3,6 +3,7 @@
 #define CUFC_GPU_DRIVER_H
 
 #include "runtime/core/runtime.h"
+#include "runtime/gpu/nvrtc.h"
 
 // Device addresses are declared as pointers, which the ABI passes just like CUdeviceptr.
 typedef struct {
@@ -148,7 +149,7 @@ typedef struct {
   char *bytes;
   size_t size;
 } Buffer;
-int compile_source(Buffer *cubin, const char *source, const char *name, const char *const *options,
+int compile_source(Buffer *code, const char *source, const char *name, const char *const *options, NvrtcOutput output,
                    char message[MESSAGE_SIZE]);
 int load_linked(void **module, const CufcImage *image, const char *const *options, char message[MESSAGE_SIZE]);
 int load_source(void **module, const char *source, const char *name, const char *const *options,

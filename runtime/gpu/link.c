@@ -1,20 +1,20 @@
 // Links a kernel with the device procedures that it calls in other Fortran files and in CUDA C.
-#include "runtime/gpu/driver.h"
+#include "runtime/gpu/linker.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { INPUT_CUBIN = 0, INPUT_FATBINARY = 2, ERROR_LOG = 5, ERROR_LOG_SIZE = 6, MOST_IMAGES = 1024 };
+enum { MOST_IMAGES = 1024 };
 
 typedef struct {
-  void *state;
+  Linker linker;
   const CufcImage *images[MOST_IMAGES];
   int count;
   const char *c_code; // the section that has been added
   char *message;
 } Link;
 
-static int add_cubin(Link *link, const CufcImage *image, const char *const *extra) {
+static int add_image(Link *link, const CufcImage *image, const char *const *extra) {
   if (!image->source) {
     snprintf(link->message, MESSAGE_SIZE, "it calls device code in %s, which was compiled with -gpu=nojit",
              image->file);
@@ -27,10 +27,10 @@ static int add_cubin(Link *link, const CufcImage *image, const char *const *extr
   memcpy(options, image->options, count * sizeof *options);
   options[count] = "--relocatable-device-code=true";
   memcpy(options + count + 1, extra, (extra_count + 1) * sizeof *options);
-  Buffer cubin;
-  TRY(compile_source(&cubin, image->source, image->file, options, link->message));
-  int status = CALL(cuLinkAddData_v2, link->state, INPUT_CUBIN, cubin.bytes, cubin.size, image->file, 0, NULL, NULL);
-  free(cubin.bytes);
+  Buffer code;
+  TRY(compile_source(&code, image->source, image->file, options, link->linker.takes, link->message));
+  int status = linker_add_compiled(&link->linker, code, image->file);
+  free(code.bytes);
   return status;
 }
 
@@ -42,7 +42,7 @@ static int add_c_code(Link *link, const CufcLinkage *linkage) {
     CufcFatBinary header;
     memcpy(&header, at, sizeof header);
     size_t size = header.magic == CUFC_FAT_BINARY_MAGIC ? header.header_size + header.size : 0;
-    if (size) TRY(CALL(cuLinkAddData_v2, link->state, INPUT_FATBINARY, at, size, "CUDA C", 0, NULL, NULL));
+    if (size) TRY(linker_add_fat_binary(&link->linker, at, size));
     at += size ? (size + 7) / 8 * 8 : 8;
   }
   return 0;
@@ -60,7 +60,7 @@ static int add_imports(Link *link, const CufcImage *image) {
     if (link->count == MOST_IMAGES)
       die(NULL, "a kernel in %s calls device code in over %d files", image->file, MOST_IMAGES);
     link->images[link->count++] = other;
-    TRY(add_cubin(link, other, as_library));
+    TRY(add_image(link, other, as_library));
     TRY(add_imports(link, other));
   }
   return 0;
@@ -78,21 +78,17 @@ static int point_at_record(const char *symbol, void *record, void *module) {
 }
 
 int load_linked(void **module, const CufcImage *image, const char *const *options, char message[MESSAGE_SIZE]) {
-  char log[MESSAGE_SIZE / 2] = "";
-  int keys[] = {ERROR_LOG, ERROR_LOG_SIZE};
-  void *values[] = {log, (void *)sizeof log}; // NOLINT(performance-no-int-to-ptr)
   Link link = {.message = message};
-  TRY(CALL(cuLinkCreate_v2, 2, keys, values, &link.state));
-  void *cubin;
-  size_t size;
-  int status = add_cubin(&link, image, options);
+  int traps = mask_traps(), status = linker_begin(&link.linker);
+  if (!status) status = add_image(&link, image, options);
   if (!status) status = add_imports(&link, image);
-  if (!status) status = CALL(cuLinkComplete, link.state, &cubin, &size);
-  if (!status) status = CALL(cuModuleLoadData, module, cubin);
+  if (!status) status = linker_load(&link.linker, module);
   for (int i = 0; i < link.count && !status; i++)
     status = visit_routine_records(link.images[i], point_at_record, *module);
-  CALL(cuLinkDestroy, link.state);
+  linker_end(&link.linker);
+  if (traps) restore_traps(traps);
   if (status && !*message)
-    snprintf(message, MESSAGE_SIZE, "its device procedures could not be linked (CUDA C needs nvcc -rdc=true): %s", log);
+    snprintf(message, MESSAGE_SIZE, "its device procedures could not be linked (CUDA C needs nvcc -rdc=true): %s",
+             link.linker.log);
   return status ? cudaErrorNoKernelImageForDevice : 0;
 }

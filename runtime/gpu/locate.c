@@ -7,11 +7,59 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+static int named_architecture;
+
+static void *driver_function(const char *name) {
+  void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+  return driver ? dlsym(driver, name) : NULL;
+}
+
+int cufc_driver_version(void) {
+  int (*ask)(int *version), answer = 0;
+  *(void **)&ask = driver_function("cuDriverGetVersion");
+  return ask && !ask(&answer) ? answer : 0;
+}
+
+int cufc_present_architecture(void) {
+  enum { COMPUTE_CAPABILITY_MAJOR = 75, COMPUTE_CAPABILITY_MINOR = 76 };
+  int (*start)(unsigned flags), (*attribute)(int *value, int which, int device);
+  *(void **)&start = driver_function("cuInit");
+  *(void **)&attribute = driver_function("cuDeviceGetAttribute");
+  int major, minor;
+  if (!start || !attribute || start(0) || attribute(&major, COMPUTE_CAPABILITY_MAJOR, 0) ||
+      attribute(&minor, COMPUTE_CAPABILITY_MINOR, 0))
+    return 0;
+  return 10 * major + minor;
+}
+
+void cufc_set_target_architecture(int architecture) { named_architecture = architecture; }
+int cufc_target_architecture(void) { return named_architecture ? named_architecture : cufc_present_architecture(); }
+
+bool cufc_needs_cuda_12(void) {
+  enum { OLDEST_GPU_OF_CUDA_13 = 75 };
+  if (cufc_driver_version() / 1000 == 12) return true;
+  int architecture = cufc_target_architecture();
+  return architecture && architecture < OLDEST_GPU_OF_CUDA_13;
+}
 
 typedef struct {
   const char *files[2];
+  bool skips_cuda_13;
   void *opened;
 } Search;
+
+// cuRAND, cuSPARSE and NCCL have one name in both versions, so only their neighbours tell them apart.
+static bool is_folder_of_cuda_13(const char *folder) {
+  static const char *const marks[] = {"libcudart.so.13", "libnvrtc.so.13", "libnvJitLink.so.13"};
+  bool found = strstr(folder, "/nvidia/cu13/");
+  for (size_t i = 0; i < sizeof marks / sizeof *marks && !found; i++) {
+    char path[PATH_MAX];
+    found = snprintf(path, sizeof path, "%s%s", folder, marks[i]) < (int)sizeof path && access(path, F_OK) == 0;
+  }
+  return found;
+}
 
 static void try_name(Search *search, const char *folder, int flags) {
   for (int i = 0; i < 2 && search->files[i] && !search->opened; i++) {
@@ -34,7 +82,9 @@ static void try_prefix(Search *search, const char *prefix, size_t length, const 
     snprintf(end, 64, "%s/%s", suffix, layouts[i]);
     glob_t folders;
     if (glob(pattern, 0, NULL, &folders) != 0) continue;
-    for (size_t j = 0; j < folders.gl_pathc; j++) try_name(search, folders.gl_pathv[j], 0);
+    for (size_t j = 0; j < folders.gl_pathc; j++)
+      if (!search->skips_cuda_13 || !is_folder_of_cuda_13(folders.gl_pathv[j]))
+        try_name(search, folders.gl_pathv[j], 0);
     globfree(&folders);
   }
 }
@@ -54,8 +104,7 @@ static void try_beside_commands(Search *search) {
 }
 
 // A copy that is already loaded comes first, since the program may pass our handles to it.
-void *cufc_open_nvidia_library(const char *file, const char *older) {
-  Search search = {{file, older}, NULL};
+static void *try_all_places(Search search) {
   try_name(&search, "", RTLD_NOLOAD);
   try_variable(&search, "CUDA_HOME", "");
   try_variable(&search, "VIRTUAL_ENV", "");
@@ -65,6 +114,14 @@ void *cufc_open_nvidia_library(const char *file, const char *older) {
   try_beside_commands(&search);
   try_variable(&search, "HOME", "/.local");
   return search.opened;
+}
+
+void *cufc_open_either(const char *file, const char *other) { return try_all_places((Search){.files = {file, other}}); }
+
+void *cufc_open_nvidia_library(const char *file, const char *file_of_12) {
+  Search of_12 = {.files = {file_of_12 ? file_of_12 : file}, .skips_cuda_13 = !file_of_12};
+  void *library = cufc_needs_cuda_12() ? try_all_places(of_12) : NULL;
+  return library ? library : cufc_open_either(file, file_of_12);
 }
 
 const char *cufc_library_path(void *library) {

@@ -2,13 +2,13 @@
 #include "runtime/gpu/nvrtc.h"
 #include "runtime/gpu/locate.h"
 #include <dlfcn.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static struct {
-  int (*Version)(int *major, int *minor);
   int (*CreateProgram)(void **program, const char *source, const char *name, int header_count, void *headers,
                        void *header_names);
   int (*CompileProgram)(void *program, int option_count, const char **options);
@@ -16,6 +16,8 @@ static struct {
   int (*GetProgramLog)(void *program, char *log);
   int (*GetCUBINSize)(void *program, size_t *size);
   int (*GetCUBIN)(void *program, char *cubin);
+  int (*GetPTXSize)(void *program, size_t *size);
+  int (*GetPTX)(void *program, char *ptx);
   int (*DestroyProgram)(void **program);
   const char *(*GetErrorString)(int status);
 } nvrtc;
@@ -32,24 +34,51 @@ static void preload_builtins(void) {
   dlopen(path, RTLD_LAZY | RTLD_LOCAL);
 }
 
-int cufc_driver_version(void) {
-  void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
-  int (*ask)(int *version), answer = 0;
-  *(void **)&ask = driver ? dlsym(driver, "cuDriverGetVersion") : NULL;
-  return ask && !ask(&answer) ? answer : 0;
+const KnownGpu cufc_known_gpus[] = {
+    {50, 0, 12999, true},         {52, 0, 12999, true},
+    {53, 0, 12999, false},        {60, 0, 12999, true},
+    {61, 0, 12999, false},        {62, 0, 12999, false},
+    {70, 0, 12999, true},         {72, 0, 12999, false},
+    {75, 0, INT_MAX, true},       {80, 0, INT_MAX, true},
+    {86, 0, INT_MAX, true},       {87, 0, INT_MAX, false},
+    {88, 13000, INT_MAX, false},  {89, 0, INT_MAX, true},
+    {90, 0, INT_MAX, true},       {100, 12080, INT_MAX, true},
+    {101, 12080, 12999, false},   {103, 12090, INT_MAX, false},
+    {110, 13000, INT_MAX, false}, {120, 12080, INT_MAX, true},
+    {121, 12090, INT_MAX, false}, {0},
+};
+
+static int version_of(void *library) {
+  int (*ask)(int *major, int *minor), major = 0, minor = 0;
+  *(void **)&ask = dlsym(library, "nvrtcVersion");
+  if (ask) ask(&major, &minor);
+  return 1000 * major + 10 * minor;
 }
 
-// A driver for CUDA 12 cannot load what NVRTC 13 builds.
+static bool is_too_old_for_target(void *library) {
+  int found = version_of(library), target = found < 13000 ? cufc_target_architecture() : 0;
+  for (const KnownGpu *gpu = cufc_known_gpus; gpu->architecture; gpu++)
+    if (gpu->architecture == target) return found < gpu->first_version;
+  return false;
+}
+
+static void *open_suitable(void) {
+  static const char file[] = "libnvrtc.so.13";
+  void *first = cufc_open_nvidia_library(file, "libnvrtc.so.12");
+  bool wants_newer = first && is_too_old_for_target(first) && !cufc_needs_cuda_12();
+  void *newer = wants_newer ? cufc_open_either(file, NULL) : NULL;
+  return newer ? newer : first;
+}
+
 static void load(void) {
-  void *library = cufc_driver_version() / 1000 == 12 ? cufc_open_nvidia_library("libnvrtc.so.12", NULL) : NULL;
-  if (!library) library = cufc_open_nvidia_library("libnvrtc.so.13", "libnvrtc.so.12");
+  void *library = open_suitable();
 #define FIND(name) (*(void **)&nvrtc.name = dlsym(library, "nvrtc" #name))
-  if (!(library && FIND(Version) && FIND(CreateProgram) && FIND(CompileProgram) && FIND(GetProgramLogSize) &&
-        FIND(GetProgramLog) && FIND(GetCUBINSize) && FIND(GetCUBIN) && FIND(DestroyProgram) && FIND(GetErrorString)))
+  if (!(library && FIND(CreateProgram) && FIND(CompileProgram) && FIND(GetProgramLogSize) && FIND(GetProgramLog) &&
+        FIND(GetCUBINSize) && FIND(GetCUBIN) && FIND(DestroyProgram) && FIND(GetErrorString)))
     return;
-  int major = 0, minor = 0;
-  nvrtc.Version(&major, &minor);
-  version = 1000 * major + 10 * minor;
+  FIND(GetPTXSize);
+  FIND(GetPTX);
+  version = version_of(library);
   location = cufc_library_path(library);
   preload_builtins();
 }
@@ -63,6 +92,10 @@ int cufc_nvrtc_version(void) {
 bool cufc_nvrtc_available(void) { return cufc_nvrtc_version() != 0; }
 
 const char *cufc_nvrtc_path(void) { return cufc_nvrtc_available() ? location : NULL; }
+
+bool cufc_nvrtc_builds_for(const KnownGpu *gpu) {
+  return cufc_nvrtc_version() >= gpu->first_version && cufc_nvrtc_version() <= gpu->last_version;
+}
 
 static int compile_program(void *program, const char *const *options, int architecture) {
   int count = 0;
@@ -86,9 +119,9 @@ static char *program_log(void *program, int status) {
   return log;
 }
 
-int cufc_nvrtc_compile(const char *source, const char *name, const char *const *options, int architecture, char **cubin,
-                       size_t *size, char **log) {
-  *cubin = NULL;
+int cufc_nvrtc_compile(const char *source, const char *name, const char *const *options, int architecture,
+                       NvrtcOutput output, char **code, size_t *size, char **log) {
+  *code = NULL;
   *size = 0;
   if (!cufc_nvrtc_available()) {
     *log = strdup("NVRTC (libnvrtc.so.13 or .12) was not found; cufc --doctor says how to get it");
@@ -97,30 +130,16 @@ int cufc_nvrtc_compile(const char *source, const char *name, const char *const *
   void *program = NULL;
   int status = nvrtc.CreateProgram(&program, source, name, 0, NULL, NULL);
   if (!status) status = compile_program(program, options, architecture);
-  if (!status) status = nvrtc.GetCUBINSize(program, size);
+  if (!status) status = (output == NVRTC_PTX ? nvrtc.GetPTXSize : nvrtc.GetCUBINSize)(program, size);
   if (!status) {
-    *cubin = malloc(*size);
-    status = *cubin ? nvrtc.GetCUBIN(program, *cubin) : 1;
+    *code = malloc(*size);
+    status = *code ? (output == NVRTC_PTX ? nvrtc.GetPTX : nvrtc.GetCUBIN)(program, *code) : 1;
   }
   if (status) {
-    free(*cubin);
-    *cubin = NULL;
+    free(*code);
+    *code = NULL;
   }
   *log = program_log(program, status);
   if (program) nvrtc.DestroyProgram(&program);
   return status;
-}
-
-int cufc_present_architecture(void) {
-  enum { COMPUTE_CAPABILITY_MAJOR = 75, COMPUTE_CAPABILITY_MINOR = 76 };
-  void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
-  if (!driver) return 0;
-  int (*start)(unsigned flags), (*attribute)(int *value, int which, int device);
-  *(void **)&start = dlsym(driver, "cuInit");
-  *(void **)&attribute = dlsym(driver, "cuDeviceGetAttribute");
-  int major, minor;
-  if (!start || !attribute || start(0) || attribute(&major, COMPUTE_CAPABILITY_MAJOR, 0) ||
-      attribute(&minor, COMPUTE_CAPABILITY_MINOR, 0))
-    return 0;
-  return 10 * major + minor;
 }

@@ -4,16 +4,12 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-static void *open_library(Library *library) {
-  if (!library->loaded) library->loaded = cufc_open_nvidia_library(library->files[0], library->files[1]);
-  return library->loaded;
-}
-
 void *nvidia_function(const Routine *routine) {
   void *function = *routine->function;
   if (function) return function;
   Library *library = routine->library;
-  if (!open_library(library))
+  if (!library->loaded) library->loaded = cufc_open_nvidia_library(library->files[0], library->files[1]);
+  if (!library->loaded)
     cufc_library_die(routine->name, "%s (%s) cannot be loaded; set CUDA_HOME to a CUDA toolkit, or see cufc --doctor",
                      library->name, library->files[0]);
   if (!(function = dlsym(library->loaded, routine->name)))
@@ -38,7 +34,8 @@ void *cufc_nvtx_function(const char *name) {
   static Library nvtx = {.name = "NVTX", .files = {"libnvtx3interop.so.1", "libnvToolsExt.so.1"}};
   static _Atomic bool missing;
   if (missing || !getenv("NVTX_INJECTION64_PATH")) return cufc_profile_nvtx(name);
-  if (open_library(&nvtx)) return dlsym(nvtx.loaded, name);
+  if (!nvtx.loaded) nvtx.loaded = cufc_open_either(nvtx.files[0], nvtx.files[1]);
+  if (nvtx.loaded) return dlsym(nvtx.loaded, name);
   missing = true;
   fprintf(stderr,
           "cufc: warning: the profiler will see no NVTX ranges, since neither %s nor %s was found; set CUDA_HOME\n",

@@ -67,8 +67,11 @@ void keep_message(Message *message) {
   reap_abandoned(false);
 }
 
-static void mark_released(const void *node, VISIT visit, void *data) {
-  const Block *block = data;
+static const Block *being_released; // under the lock; twalk passes no argument, and twalk_r needs glibc 2.30
+
+static void mark_released(const void *node, VISIT visit, int depth) {
+  (void)depth;
+  const Block *block = being_released;
   if (visit != postorder && visit != leaf) return;
   for (Message *message = *(Message *const *)node; message; message = message->next)
     for (Buffer *buffer = message->buffers; buffer < message->buffers + 2; buffer++)
@@ -78,7 +81,8 @@ static void mark_released(const void *node, VISIT visit, void *data) {
 void mpi_note_release(const Block *block) {
   if (!by_request) return;
   pthread_mutex_lock(&lock);
-  twalk_r(by_request, mark_released, (void *)block);
+  being_released = block;
+  twalk(by_request, mark_released);
   pthread_mutex_unlock(&lock);
 }
 

@@ -92,15 +92,18 @@ static int check_gpus(void) {
 }
 
 static bool check_nvrtc(bool has_gpu) {
-  enum { OLDEST_GPU_OF_CUDA_13 = 75 };
   int version = cufc_nvrtc_version();
-  bool needs_12 = has_gpu && (cufc_driver_version() < 13000 || cufc_present_architecture() < OLDEST_GPU_OF_CUDA_13);
+  bool needs_12 = has_gpu && cufc_needs_cuda_12();
   const char *remedy = needs_12 ? "set CUDA_HOME to a CUDA 12 toolkit, or: pip install nvidia-cuda-nvrtc-cu12"
                                 : "set CUDA_HOME to a CUDA toolkit, or: pip install nvidia-cuda-nvrtc";
   if (!version) return report(has_gpu ? BROKEN : ABSENT, "NVRTC", "not found; it compiles kernels for GPUs", remedy);
   const char *found = format("%s, version %s", cufc_nvrtc_path(), version_text(version));
   if (needs_12 && version >= 13000)
     return report(BROKEN, "NVRTC", format("%s, is too new for this driver or GPU", found), remedy);
+  int present = cufc_present_architecture();
+  for (const KnownGpu *gpu = cufc_known_gpus; gpu->architecture; gpu++)
+    if (gpu->architecture == present && version < gpu->first_version)
+      return report(BROKEN, "NVRTC", format("%s, is too old for this GPU", found), remedy);
   return report(FINE, "NVRTC", found, NULL);
 }
 
@@ -231,7 +234,7 @@ int doctor(void) {
   report(FINE, "cufc", format("%s, version " CUFC_VERSION, self), NULL);
   bool can_compile = check_tool("host compiler", host, "install gfortran, or name the compiler in CUFC_FC");
   can_compile &= check_tool("C compiler", setting("CUFC_CC", "cc"), "install gcc, or name a C compiler in CUFC_CC");
-  can_compile &= check_tool("linker", "ld", "install binutils, version 2.36 or later");
+  can_compile &= check_tool("linker", "ld", "install binutils, version 2.30 or later");
   bool has_gpu = check_gpus() > 0, has_nvrtc = check_nvrtc(has_gpu);
   check_libraries();
 

@@ -1,12 +1,12 @@
 // Building a file's device code for the GPU and the CPU, and joining it with the host code in one object.
 #include "abi/abi.h"
+#include "driver/architecture.h"
 #include "driver/driver.h"
 #include "runtime/gpu/builtin_source.h"
 #include "runtime/gpu/nvrtc.h"
 
 #include <elf.h>
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -25,60 +25,11 @@ EMBED(entry_h, "abi/entry.h");
 #define RUNTIME_SYMBOL "cufc_runtime_missing__link_with_cufc_or_add_the_output_of_cufc_libs"
 #define FLANG_SYMBOL "cufc_uses_flang"
 
-typedef VEC(int) ArchitectureList;
 typedef struct {
   int architecture, variant;
   const char *symbol;
 } Cubin;
 typedef VEC(Cubin) CubinList;
-
-// The versions of NVRTC that build for each GPU. `common` ones make up -gpu=ccall.
-static const struct {
-  int architecture, first, last;
-  bool common;
-} known_gpus[] = {
-    {50, 0, 12999, true},         {52, 0, 12999, false},       {53, 0, 12999, false},
-    {60, 0, 12999, true},         {61, 0, 12999, false},       {62, 0, 12999, false},
-    {70, 0, 12999, true},         {72, 0, 12999, false},       {75, 0, INT_MAX, true},
-    {80, 0, INT_MAX, true},       {86, 0, INT_MAX, true},      {87, 0, INT_MAX, false},
-    {88, 13000, INT_MAX, false},  {89, 0, INT_MAX, true},      {90, 0, INT_MAX, true},
-    {100, 12080, INT_MAX, true},  {101, 12080, 12999, false},  {103, 12090, INT_MAX, false},
-    {110, 13000, INT_MAX, false}, {120, 12080, INT_MAX, true}, {121, 12090, INT_MAX, false},
-};
-
-static bool contains(ArchitectureList list, int architecture) {
-  FOR_EACH(item, list)
-    if (item == architecture) return true;
-  return false;
-}
-
-static ArchitectureList choose_architectures(void) {
-  ArchitectureList asked = {0}, chosen = {0};
-  if (!cufc_nvrtc_available()) { // the same warning is printed only once
-    if (options.no_jit) fatal_at(NOWHERE, "-gpu=nojit needs NVRTC, which was not found; set CUDA_HOME");
-    warning_at(NOWHERE, "NVRTC was not found, so GPU code will be compiled when it is first launched");
-    return chosen;
-  }
-  FOR_EACH(architecture, options.architectures) PUSH(asked, architecture);
-  ArchitectureList supported = {0};
-  int version = cufc_nvrtc_version();
-  for (int i = 0; i < COUNT_OF(known_gpus); i++) {
-    if (version < known_gpus[i].first || version > known_gpus[i].last) continue;
-    PUSH(supported, known_gpus[i].architecture);
-    if (options.all_architectures && known_gpus[i].common) PUSH(asked, known_gpus[i].architecture);
-  }
-  FOR_EACH(architecture, asked) {
-    if (!contains(supported, architecture))
-      warning_at(NOWHERE, "-gpu=cc%d is ignored: CUDA %d.%d does not support it", architecture, version / 1000,
-                 version % 1000 / 10);
-    else if (!contains(chosen, architecture))
-      PUSH(chosen, architecture);
-  }
-  int present = chosen.count ? 0 : cufc_present_architecture();
-  if (contains(supported, present)) PUSH(chosen, present);
-  if (options.no_jit && !chosen.count) fatal_at(NOWHERE, "-gpu=nojit needs a GPU to be named, as by -gpu=cc90");
-  return chosen;
-}
 
 // With no source to compile later, a launch that breaks variant 0's assumptions needs a cubin that makes none.
 static CubinList choose_cubins(const char *source_path, const Translation *translation) {
@@ -91,6 +42,7 @@ static CubinList choose_cubins(const char *source_path, const Translation *trans
   if (translation->imports) return cubins;
   ArchitectureList architectures = choose_architectures();
   FOR_EACH(architecture, architectures) {
+    if (!check_features(architecture)) continue;
     PUSH(cubins, (Cubin){architecture, 0, format("cufc_cubin_%d", architecture)});
     if (options.no_jit)
       PUSH(cubins, (Cubin){architecture, CUFC_VARIANT_ANY, format("cufc_cubin_%d_any", architecture)});
@@ -184,7 +136,7 @@ static bool build_cubin(const DeviceBuild *build, const char *source, Cubin want
   char *cubin, *log;
   size_t size;
   const char *name = format("%s.cufc.cu", stem_of(build->source_path));
-  bool built = cufc_nvrtc_compile(source, name, list.items, wanted.architecture, &cubin, &size, &log) == 0;
+  bool built = cufc_nvrtc_compile(source, name, list.items, wanted.architecture, NVRTC_CUBIN, &cubin, &size, &log) == 0;
   if (built) {
     const char *path = in_build(build, wanted.symbol);
     write_file(path, cubin, size);
@@ -283,9 +235,14 @@ static bool needs_runtime(const char *host_object) {
 #define BRANCH_TO "b %s"
 #endif
 
-// The first reference is never executed, but leads the linker's errors; the second survives --gc-sections.
+// The branch is never executed, but leads the linker's errors. The address makes the loader look for the symbol too.
+// --gc-sections keeps both, since a constructor that only returns refers to them; the section flag "R" would need
+// binutils 2.36.
 static const char *reference_to(const char *symbol) {
-  return format(".text\n" BRANCH_TO "\n.section .data.rel.ro.cufc,\"awR\"\n.balign 8\n.quad %s\n", symbol, symbol);
+  return format(".text\n1: ret\n" BRANCH_TO "\n.long 2f - .\n"
+                ".section .data.rel.ro.cufc,\"aw\"\n.balign 8\n2: .quad %s\n"
+                ".section .init_array,\"aw\"\n.balign 8\n.quad 1b\n",
+                symbol, symbol);
 }
 
 bool device_build_finish(DeviceBuild *build, const char *host_object, const char *object) {
