@@ -77,6 +77,7 @@ void *cufc_realloc(void *address, size_t bytes) {
   Block *block = address && may_be_ours(address) ? block_find(address) : NULL;
   if (!block && !(address && may_be_ours(address) && is_borrowed(address))) {
     deep_copy_forget(address);
+    end_declared_copies(address);
     void *moved = realloc(address, bytes);
     return is_armed() ? remember(moved, bytes) : moved;
   }

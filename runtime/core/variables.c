@@ -181,6 +181,7 @@ static bool let_go(void *address) {
 void cufc_free(void *address) {
   if (!address) return;
   deep_copy_forget(address);
+  end_declared_copies(address);
   if (!may_be_ours(address) || !let_go(address)) free(address);
 }
 

@@ -91,6 +91,7 @@ static void rewrite_declaration(Scope *scope, Stmt *statement, Symbol *type) {
     }
     initializes |= is_initialized_on_entry(symbol);
     needs_shim |= symbol_space(symbol) != SPACE_HOST || copies_deeply(symbol->type, SPACE_HOST);
+    watch_frees_of(symbol);
     rewrite_shape(entity->shape);
     rewrite_specification_expr(entity->length);
     if (entity->initial && is_half(symbol->type) && !has(symbol, ATTR(POINTER)))

@@ -238,6 +238,7 @@ void open_declared_data(Scope *scope);
 void close_declared_data(Scope *scope);
 void track_declared_data(const Stmt *statement);
 void leave_data_regions(const Stmt *statement);
+void watch_frees_of(const Symbol *variable);
 void forget_declared(const Symbol *symbol, const char *name);
 
 // statement.c

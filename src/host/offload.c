@@ -132,6 +132,7 @@ static void open_step(const Step *step, int how) {
   const Stmt *statement = step->statement;
   if (step->launch) {
     tell_reaches(step);
+    if (!step->reaches.count) how |= CUFC_UNKNOWN_REACH;
     before("call @launch_mapped(%s, %d_8, %s)", prepare_launch(step->launch), how, call_site());
     return;
   }

@@ -40,13 +40,21 @@ static void attach(const Term *variable, bool attaches) {
            text_of(parent), text_of(parent), text_of(variable), attaches ? "true" : "false", call_site());
 }
 
+// Declared data may be freed under another name, which only the shim sees.
+void watch_frees_of(const Symbol *variable) {
+  needs_shim |= variable->is_always_present && has(variable, ATTR(ALLOCATABLE) | ATTR(POINTER));
+}
+
 static void make_present(Term *variable) {
+  if (variable && is_variable(variable)) watch_frees_of(root_symbol(variable));
   if (variable && is_variable(variable) && root_symbol(variable)->is_always_present)
     act_on(root_term(variable), CUFC_PERMANENT | IN);
 }
 
 static void forget_if_declared(const Term *freed) {
-  if (freed && freed->kind == TERM_SYMBOL) forget_declared(freed->symbol, text_of(freed));
+  if (!freed || freed->kind != TERM_SYMBOL) return;
+  watch_frees_of(freed->symbol);
+  forget_declared(freed->symbol, text_of(freed));
 }
 
 static void watch_reallocation(const Stmt *assignment) {
@@ -61,14 +69,14 @@ static void watch_reallocation(const Stmt *assignment) {
 
 static bool prepare_arguments(Term *call, void *unused) {
   (void)unused;
+  if (is_intrinsic(call, "move_alloc") && is_variable(operand(call, 0))) watch_frees_of(root_symbol(operand(call, 0)));
   if (is_intrinsic(call, "move_alloc")) forget_if_declared(operand(call, 1));
   const Scope *interface = call->kind == TERM_CALL ? procedure_interface(call->symbol) : NULL;
   for (int i = 0; call->kind == TERM_CALL && i < call->operands.count; i++) {
     Symbol *dummy = interface ? interface->dummies.items[i] : NULL;
-    // The callee could free an allocatable, and leave its copy behind.
-    if (dummy && has(dummy, ATTR(ALLOCATABLE)) && is_intent_out(dummy)) forget_if_declared(operand(call, i));
-    if (!dummy || ((complete(dummy)->rank || dummy->type.derived || dummy->type.class == TYPE_ANY) &&
-                   !has(dummy, ATTR(ALLOCATABLE))))
+    if (dummy && has(dummy, ATTR(ALLOCATABLE)) && is_intent_out(dummy))
+      forget_if_declared(operand(call, i));
+    else if (!dummy || complete(dummy)->rank || dummy->type.derived || dummy->type.class == TYPE_ANY)
       make_present(operand(call, i));
   }
   return true;
@@ -90,6 +98,12 @@ void track_declared_data(const Stmt *statement) {
   if (statement->kind == STMT_ASSIGN) watch_reallocation(statement);
 }
 
+static bool is_section_of_open_array(const Term *variable) {
+  Symbol *array =
+      variable->kind == TERM_SUBSCRIPT && operand(variable, 0)->kind == TERM_SYMBOL ? root_symbol(variable) : NULL;
+  return array && (array->form == FORM_ASSUMED_SIZE || has_false_size(array));
+}
+
 // Adds to `attached` what is to be attached once the directive has made all its data present.
 static void apply_data_clause(const Stmt *directive, Clause clause, TermList *attached) {
   int action = 0;
@@ -107,6 +121,7 @@ static void apply_data_clause(const Stmt *directive, Clause clause, TermList *at
     name_object(item->term);
     make_present(item->term);
     if (detaches) attach(item->term, false);
+    if (action && is_section_of_open_array(item->term)) act_on(root_term(item->term), CUFC_SECTION_FOLLOWS);
     if (action) act_on(item->term, action);
     if (!detaches && !(action & CUFC_UPDATE)) PUSH(*attached, item->term);
   }
