@@ -1,5 +1,6 @@
 // Hands out work to host threads, which are started when first needed.
 #include "runtime/core/workers.h"
+#include "runtime/core/address_space.h"
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -36,19 +37,27 @@ static int worker_count;
 // A child of fork has none of the threads.
 static void forget_helpers(void) { pool = (Pool)EMPTY_POOL; }
 
-static void count_workers(void) {
-  pthread_atfork(NULL, NULL, forget_helpers);
+static int workers_wanted(void) {
   cpu_set_t allowed;
-  worker_count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : MOST_WORKERS;
+  int processors = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : MOST_WORKERS;
   const char *setting = getenv("CUFC_THREADS");
-  if (!setting || !*setting) return;
+  if (!setting || !*setting) return processors;
   char *end;
   long wanted = strtol(setting, &end, 10);
-  if (!*end && wanted >= 1 && wanted <= MOST_WORKERS)
-    worker_count = (int)wanted;
-  else
-    fprintf(stderr, "cufc: CUFC_THREADS is '%s', not a number from 1 to %d; using %d\n", setting, MOST_WORKERS,
-            worker_count);
+  if (!*end && wanted >= 1 && wanted <= MOST_WORKERS) return (int)wanted;
+  fprintf(stderr, "cufc: CUFC_THREADS is '%s', not a number from 1 to %d; using %d\n", setting, MOST_WORKERS,
+          processors);
+  return processors;
+}
+
+// A helper reserves its own stack, a heap of malloc's, and stacks for a block's threads: about this much, though it
+// touches little. Under a limit on address space the helpers get a quarter, so that the rest is left for data.
+static void count_workers(void) {
+  enum { HELPER_BYTES = 160 << 20 };
+  pthread_atfork(NULL, NULL, forget_helpers);
+  long long affordable = 1 + address_space_limit() / 4 / HELPER_BYTES;
+  worker_count = workers_wanted();
+  if (worker_count > affordable) worker_count = (int)affordable;
 }
 
 int cufc_cpu_worker_count(void) {

@@ -1,14 +1,15 @@
 // Deals out the CPU back end's device memory by first fit, and catches host code that touches it.
 #include "runtime/cpu/arena.h"
+#include "runtime/core/address_space.h"
 #include "runtime/cpu/memory.h"
+#include "runtime/cpu/range.h"
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-enum { GRANULE = 256, HUGE_PAGE = 2 << 20, WORTH_RETURNING = 64 << 20 };
+enum { GRANULE = 256, WORTH_RETURNING = 64 << 20 };
 
 typedef struct Gap {
   size_t start, end;
@@ -17,15 +18,15 @@ typedef struct Gap {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char *base;
-static size_t capacity, used, reached; // nothing from `reached` up has ever been accessible
-static Gap *gaps;                      // in address order
-static bool protecting;
+static size_t capacity, used;
+static Gap *gaps; // in address order
+static bool protecting, is_limited;
 static int openers;
 static struct sigaction earlier_action;
 
 static size_t round_up(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
-bool arena_holds(const void *address) { return (uintptr_t)address - (uintptr_t)base < capacity; }
+bool arena_holds(const void *address) { return range_holds(address); }
 
 static void on_fault(int number, siginfo_t *information, void *context) {
   char *address = information->si_addr;
@@ -45,34 +46,40 @@ static void on_fault(int number, siginfo_t *information, void *context) {
     signal(number, SIG_DFL);
 }
 
+// The range is as wide as the machine's memory even under a limit, where a gap costs nothing.
 void arena_start(void) {
-  capacity = environment_number("CUFC_CPU_MEMORY", sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)) / GRANULE * GRANULE;
+  size_t span =
+      environment_number("CUFC_CPU_MEMORY", sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)) / GRANULE * GRANULE;
+  capacity = smaller(span, address_space_limit());
+  is_limited = address_space_limit() != NO_LIMIT;
   protecting = environment_number("CUFC_PROTECT", 0) || checking;
-  char *range = mmap(NULL, capacity + 2L * HUGE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (range == MAP_FAILED) die(NULL, "cannot reserve %zu bytes as device memory; set CUFC_CPU_MEMORY lower", capacity);
-  base = range + (-(uintptr_t)range & (HUGE_PAGE - 1));
-  madvise(base, round_up(capacity, HUGE_PAGE), MADV_HUGEPAGE); // small pages make mprotect slow
+  base = range_start(span);
   gaps = must_allocate(sizeof *gaps);
-  gaps->end = capacity;
+  gaps->end = span;
   struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
   if (protecting) sigaction(SIGSEGV, &action, &earlier_action);
 }
 
 size_t arena_capacity(void) { return capacity; }
 
-size_t arena_available(void) {
-  pthread_mutex_lock(&lock);
-  size_t available = capacity - used;
-  pthread_mutex_unlock(&lock);
-  return available;
+static void give_up_gaps(void) {
+  for (const Gap *gap = gaps; gap; gap = gap->next) range_give_up(gap->start, gap->end);
 }
 
-static bool extend_to(size_t end) {
-  end = round_up(end, HUGE_PAGE);
-  if (end <= reached) return true;
-  if ((!protecting || openers) && mprotect(base + reached, end - reached, PROT_READ | PROT_WRITE)) return false;
-  reached = end;
-  return true;
+// Under a limit, host data and the workers' stacks draw on the same room. A quarter of it is not promised.
+size_t arena_available(void) {
+  pthread_mutex_lock(&lock);
+  if (is_limited) give_up_gaps();
+  size_t available = used < capacity ? capacity - used : 0;
+  pthread_mutex_unlock(&lock);
+  return smaller(available, address_space_left() / 4 * 3);
+}
+
+static bool claim(size_t start, size_t end) {
+  bool accessible = !protecting || openers;
+  if (range_claim(start, end, accessible)) return true;
+  give_up_gaps();
+  return range_claim(start, end, accessible);
 }
 
 void *arena_allocate(size_t bytes) {
@@ -81,7 +88,7 @@ void *arena_allocate(size_t bytes) {
   pthread_mutex_lock(&lock);
   Gap **link = &gaps, *gap;
   while ((gap = *link) && gap->end - gap->start < bytes) link = &gap->next;
-  if (gap && extend_to(gap->start + bytes)) {
+  if (gap && claim(gap->start, gap->start + bytes)) {
     address = base + gap->start;
     used += bytes;
     if ((gap->start += bytes) == gap->end) {
@@ -104,17 +111,19 @@ void arena_release(void *address, size_t bytes) {
   Gap *gap = must_allocate(sizeof *gap), *before = NULL;
   gap->start = (char *)address - base;
   gap->end = gap->start + round_up(bytes, GRANULE);
-  size_t first_page = round_up(gap->start, HUGE_PAGE);
-  if (bytes >= WORTH_RETURNING)
-    madvise(base + first_page, gap->end / HUGE_PAGE * HUGE_PAGE - first_page, MADV_DONTNEED);
   pthread_mutex_lock(&lock);
   used -= gap->end - gap->start;
   Gap **link = &gaps;
   for (; *link && (*link)->start < gap->start; link = &before->next) before = *link;
   gap->next = *link;
   *link = gap;
+  if (bytes >= WORTH_RETURNING) range_give_up(gap->start, gap->end);
   join_with_next(gap);
-  if (before) join_with_next(before);
+  bool joins_before = before && before->end == gap->start;
+  if (joins_before) join_with_next(before);
+  const Gap *whole = joins_before ? before : gap;
+  // Many small arrays may have left this gap, and the host may need their room.
+  if (is_limited) range_give_up(whole->start + WORTH_RETURNING, whole->end);
   pthread_mutex_unlock(&lock);
 }
 
@@ -123,7 +132,7 @@ static void count_opener(int change) {
   pthread_mutex_lock(&lock);
   bool was_open = openers > 0;
   openers += change;
-  if (was_open != (openers > 0)) mprotect(base, reached, openers ? PROT_READ | PROT_WRITE : PROT_NONE);
+  if (was_open != (openers > 0)) range_set_access(openers > 0);
   pthread_mutex_unlock(&lock);
 }
 

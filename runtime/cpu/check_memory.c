@@ -1,4 +1,5 @@
 // --check: allocations get margins and the undefined pattern, and their addresses are not reused at once.
+#include "runtime/core/address_space.h"
 #include "runtime/cpu/arena.h"
 #include "runtime/cpu/check.h"
 #include "runtime/cpu/memory.h"
@@ -70,6 +71,7 @@ void shadow_reserve(Shadow *shadow, int size_log) {
   long long wanted = ((shadow->end - shadow->start) >> size_log) + 1;
   long long room =
       sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE) / (long long)sizeof(Cell) - (long long)cell_count;
+  room = smaller(room, address_space_left() / 4 / (long long)sizeof(Cell));
   size_t given = smaller(wanted, larger(smaller(room, MOST_CELLS), LEAST_CELLS));
   if ((long long)given < wanted) warn_once(&warned, "races in the later parts of large arrays");
   shadow->cells[size_log] = must_allocate(given * sizeof(Cell));
@@ -181,7 +183,10 @@ void check_release(void *address) {
   released.count++;
   released.bytes += whole_bytes(tracked);
   if (tracked->space == CUFC_DEVICE) released.device_bytes += whole_bytes(tracked);
-  while (released.count > MOST_RELEASED || (released.count > 1 && released.bytes > MOST_RELEASED_BYTES)) reuse_oldest();
+  size_t most_bytes = smaller(MOST_RELEASED_BYTES, address_space_limit() / 32);
+  size_t always_held = address_space_limit() == NO_LIMIT; // the latest, however large
+  while (released.count > MOST_RELEASED || (released.count > always_held && released.bytes > most_bytes))
+    reuse_oldest();
   check_unlock();
 }
 

@@ -87,7 +87,8 @@ static void run_without_fibers(Runner *runner) {
   Launch *launch = runner->launch;
   size_t bytes = launch->stack_bytes + PLAIN_STACK_BYTES;
   if (!cufc_region_reserve(&runner->stack, bytes) || !cufc_reserve_shared(&runner->shared, launch, 1)) {
-    cufc_launch_fail(launch, NULL, KERNEL_OUT_OF_RESOURCES, NULL, "no memory for a stack of %zu bytes", bytes);
+    if (launch->runners == 1)
+      cufc_launch_fail(launch, NULL, KERNEL_OUT_OF_RESOURCES, NULL, "no memory for a stack of %zu bytes", bytes);
     return;
   }
   cufc_context_prepare(&runner->context, runner->stack.start, runner->stack.bytes, run_blocks);
@@ -134,7 +135,7 @@ static void take_part(void *data) {
   Launch *launch = data;
   Runner *outer = cufc_runner, *runner = idle_runner();
   if (!runner) {
-    cufc_launch_fail(launch, NULL, KERNEL_OUT_OF_RESOURCES, NULL, "no memory to run it");
+    if (launch->runners == 1) cufc_launch_fail(launch, NULL, KERNEL_OUT_OF_RESOURCES, NULL, "no memory to run it");
     return;
   }
   // A GPU rounds to nearest, never traps, and raises no flag that the host can see.
@@ -216,6 +217,11 @@ int cufc_cpu_execute(const CufcKernel *kernel, CufcDim3 grid, CufcDim3 block, si
     cufc_workers_share(take_part, &launch, launch.runners - 1);
   else
     run_adaptively(&launch);
+  // A runner that finds no memory for its stacks leaves its share to the others. If all did, one tries alone.
+  if (launch.next_team < launch.teams && !launch.error) {
+    launch.runners = 1;
+    take_part(&launch);
+  }
   if (launch.is_checked) check_launch_ends(&launch);
   if (launch.printed) fflush(stdout);
   return launch.error;

@@ -1,5 +1,6 @@
 // Runs each thread of a kernel as a fiber, round-robin on one host thread, with barriers for blocks, clusters and
 // grids.
+#include "runtime/core/address_space.h"
 #include "runtime/cpu/runner.h"
 #include <sched.h>
 #include <stdio.h>
@@ -176,7 +177,9 @@ static size_t reserve_stacks(Team *team, const Launch *launch) {
   size_t page = cufc_whole_pages(1), guard = 0, bytes = launch->stack_bytes;
   if (launch->kernel->flags & CUFC_RECURSIVE) {
     guard = cufc_whole_pages(bytes);
-    bytes = 8 * bytes + RECURSION_BYTES;
+    // Under a limit on address space, shallower recursion is better than none.
+    size_t share = (size_t)address_space_limit() / 4 / (size_t)team->size, deep = 8 * bytes + RECURSION_BYTES;
+    bytes = deep < share ? deep : share > 2 * bytes ? share : 2 * bytes;
   }
   size_t stride = (guard + cufc_whole_pages(bytes)) | page; // an odd number of pages spreads over the TLB
   if (team->guarded && guard) return stride;                // left by an earlier team of this launch
@@ -206,8 +209,9 @@ static void start_block(Runner *runner, Block *block, Warp *warps, Fiber *fibers
   }
 }
 
-static bool start_team(Runner *runner, Team *team, long long number) {
-  const Launch *launch = runner->launch;
+// Takes the next team's number only once it has the memory, so that a runner with none leaves the team to others.
+static bool start_team(Runner *runner, Team *team) {
+  Launch *launch = runner->launch;
   size_t count = (size_t)launch->team_blocks, threads = (size_t)launch->block_threads;
   size_t warps_in_block = (threads + WARP_SIZE - 1) / WARP_SIZE;
   if (count > __INT_MAX__ / threads) return false;
@@ -216,6 +220,8 @@ static bool start_team(Runner *runner, Team *team, long long number) {
   char *shared = cufc_reserve_shared(&team->shared, launch, launch->team_blocks);
   size_t record_bytes = count * (threads * sizeof(Fiber) + warps_in_block * sizeof(Warp) + sizeof(Block));
   if (!stride || !shared || !cufc_region_reserve(&team->records, record_bytes)) return false;
+  long long number = atomic_fetch_add(&launch->next_team, 1);
+  if (number >= launch->teams) return false;
   team->fibers = (Fiber *)team->records.start;
   team->gate = (Gate){.live = (unsigned)team->size};
   Warp *warps = (Warp *)(team->fibers + team->size);
@@ -234,14 +240,18 @@ static bool start_team(Runner *runner, Team *team, long long number) {
 
 static void admit_team(Runner *runner) {
   Launch *launch = runner->launch;
-  long long number = atomic_fetch_add(&launch->next_team, 1);
-  if (number >= launch->teams) return;
+  if (launch->next_team >= launch->teams) return;
   Team *team = runner->spare ? runner->spare : calloc(1, sizeof *team);
   runner->spare = NULL;
-  if (!team || !start_team(runner, team, number)) {
-    cufc_team_free(team);
-    cufc_launch_fail(launch, NULL, KERNEL_OUT_OF_RESOURCES, NULL, "no memory for the stacks of %lld threads",
-                     launch->team_blocks * launch->block_threads);
+  if (!team || !start_team(runner, team)) {
+    bool lacks_memory = launch->next_team < launch->teams;
+    if (lacks_memory)
+      cufc_team_free(team);
+    else
+      runner->spare = team;
+    if (lacks_memory && (launch->runners == 1 || runner->teams))
+      cufc_launch_fail(launch, NULL, KERNEL_OUT_OF_RESOURCES, NULL, "no memory for the stacks of %lld threads",
+                       launch->team_blocks * launch->block_threads);
     return;
   }
   team->next = runner->teams;

@@ -26,6 +26,17 @@ int cufc_library_call(const Routine *routine, const Value *values) {
   return status;
 }
 
+static bool is_capturing(const Routine *routine) {
+  Visit visit = cufc_library_enter(routine->name);
+  cufc_library_leave(visit);
+  return visit.capturing;
+}
+
+// A wait would end a capture in failure.
+void await_managed_data(const Routine *routine) {
+  if (!is_capturing(routine)) cufc_wait(routine->name);
+}
+
 static int compare_names(const void *first, const void *second) { return strcmp(first, second); }
 
 int unsupported(const Call *call, const char *why) {
@@ -128,7 +139,7 @@ static void *array_argument(Arguments *arguments, int i, bool must_locate) {
   if (must_locate && address && !is_empty(given) && !parameter->optional && !parameter->may_be_on_host) {
     CufcSpace space = cufc_library_space(address);
     if (space == CUFC_HOST) arguments->on_host = parameter->name;
-    if (is_on_device(space)) arguments->on_device = parameter->name;
+    if (!host_can_reach(space)) arguments->on_device = parameter->name;
     arguments->has_managed |= space == CUFC_MANAGED;
   }
   if (!has_gaps(given)) return address;
@@ -142,9 +153,10 @@ static void *scalar_argument(Arguments *arguments, int i) {
   enum { ALIGNMENT = 16 };
   const Descriptor *given = arguments->given[i];
   void *address = address_of(given);
-  if (given->element != ALIGNMENT || given->rank || (uintptr_t)address % ALIGNMENT == 0 ||
-      is_on_device(cufc_library_space(address)))
-    return address;
+  if (given->element != ALIGNMENT || given->rank || (uintptr_t)address % ALIGNMENT == 0) return address;
+  CufcSpace space = cufc_library_space(address);
+  if (!host_can_reach(space)) return address;
+  if (space == CUFC_MANAGED) await_managed_data(arguments->routine);
   return arguments->temporaries[i] = memcpy(new_object(ALIGNMENT), address, ALIGNMENT);
 }
 
@@ -218,27 +230,51 @@ void arguments_end(Arguments *arguments) {
   }
 }
 
-// The mode follows the memory that holds the scalars, and the program's own is put back afterwards.
-int call_with_pointer_mode(const Routine *routine, const Value *values) {
-  const Parameter *first = NULL;
-  bool wanted = false;
+typedef struct {
+  const char *on_host, *on_device; // the name of a scalar that only that side can reach
+  bool has_managed;
+} Scalars;
+
+static Scalars find_scalars(const Routine *routine, const Value *values) {
+  Scalars scalars = {0};
   for (int i = 0; i < routine->count; i++) {
     if (routine->parameters[i].passing != PASS_SCALAR) continue;
-    bool on_device = is_on_device(cufc_library_space(values[i].pointer));
-    if (first && on_device != wanted)
-      cufc_library_die(routine->name, "'%s' and '%s' must both be in host memory, or both in device memory",
-                       first->name, routine->parameters[i].name);
-    first = &routine->parameters[i];
-    wanted = on_device;
+    CufcSpace space = cufc_library_space(values[i].pointer);
+    if (space == CUFC_MANAGED)
+      scalars.has_managed = true;
+    else
+      *(is_on_device(space) ? &scalars.on_device : &scalars.on_host) = routine->parameters[i].name;
   }
-  if (!first) return cufc_library_call(routine, values);
+  if (scalars.on_host && scalars.on_device)
+    cufc_library_die(routine->name, "'%s' and '%s' must both be in host memory, or both in device memory",
+                     scalars.on_host, scalars.on_device);
+  return scalars;
+}
+
+// The mode follows the memory that holds the scalars, and the program's own is put back afterwards.
+// Managed scalars suit both modes. Under -gpu=managed they are plain variables, so the library must be done with them
+// on return, unless the program has asked for the device mode or is capturing a graph.
+int call_with_pointer_mode(const Routine *routine, const Value *values) {
+  Scalars scalars = find_scalars(routine, values);
+  if (!scalars.on_host && !scalars.on_device && !scalars.has_managed) return cufc_library_call(routine, values);
   const Library *library = routine->library;
   int mode = 0;
   TRY(cufc_library_call(library->get_pointer_mode, (Value[]){values[0], {.pointer = &mode}}));
+  bool may_defer = mode || (scalars.has_managed && is_capturing(routine));
+  bool wanted = scalars.on_device || (!scalars.on_host && may_defer);
+  if (scalars.has_managed && !wanted) await_managed_data(routine); // a kernel may be writing them
   if (mode != wanted) TRY(cufc_library_call(library->set_pointer_mode, (Value[]){values[0], {.integer = wanted}}));
   int status = cufc_library_call(routine, values);
   if (mode != wanted) cufc_library_call(library->set_pointer_mode, (Value[]){values[0], {.integer = mode}});
+  if (scalars.has_managed && wanted && !may_defer) await_managed_data(routine);
   return status;
+}
+
+// As the host array of cublasGetVector, managed memory would make the copy one between devices, which does not wait.
+static bool has_managed_in_place_of_host(const Routine *routine, const Value *values) {
+  for (int i = 0; i < routine->count; i++)
+    if (routine->parameters[i].may_be_on_host && cufc_library_space(values[i].pointer) == CUFC_MANAGED) return true;
+  return false;
 }
 
 int call_from_fortran(const Routine *routine, void **given) {
@@ -248,6 +284,7 @@ int call_from_fortran(const Routine *routine, void **given) {
     cufc_library_die(routine->name, "the argument '%s' is in host memory, but must be in device memory",
                      arguments.on_host);
   int status = call_with_pointer_mode(routine, arguments.values);
+  if (has_managed_in_place_of_host(routine, arguments.values)) await_managed_data(routine);
   arguments_end(&arguments);
   return status;
 }

@@ -62,24 +62,29 @@ static void run(const Routine *routine, Value *values, bool on_host) {
 
 void cufc_library_legacy(const Routine *routine, Value *values) { run(routine, values, false); }
 
-static bool has_device_scalar(const Routine *routine, const Value *values) {
+static bool has_scalar_in(CufcSpace space, const Routine *routine, const Value *values) {
   for (int i = 0; i < routine->count; i++)
-    if (routine->parameters[i].passing == PASS_SCALAR && is_on_device(cufc_library_space(values[i].pointer)))
-      return true;
+    if (routine->parameters[i].passing == PASS_SCALAR && cufc_library_space(values[i].pointer) == space) return true;
   return false;
 }
 
+// Managed arrays go where the others are, and to the device if there are no others.
 void legacy_from_fortran(const Routine *routine, void **given, void *result) {
   Arguments arguments;
   arguments_begin(&arguments, routine, given, true);
   if (result) arguments.values[routine->count - 1].pointer = result;
   if (arguments.on_device && arguments.on_host && !arguments.has_zero_size)
     fail(routine, "some arrays are in device memory, but host memory holds ", arguments.on_host);
-  bool device_scalar = !arguments.on_device && has_device_scalar(routine, arguments.values);
+  const Value *values = arguments.values;
+  bool device_scalar = !arguments.on_device &&
+                       (has_scalar_in(CUFC_DEVICE, routine, values) || has_scalar_in(CUFC_CONSTANT, routine, values));
   if (device_scalar && arguments.on_host && !arguments.has_zero_size)
     fail(routine, "a scalar is in device memory, but host memory holds ", arguments.on_host);
-  run(routine, arguments.values, !arguments.on_device && !device_scalar);
+  bool on_device = arguments.on_device || device_scalar || (arguments.has_managed && !arguments.on_host);
+  if (!on_device && (arguments.has_managed || has_scalar_in(CUFC_MANAGED, routine, values)))
+    await_managed_data(routine);
+  run(routine, arguments.values, !on_device);
   // The caller may have taken this for the host's BLAS, and read the result at once.
-  if (arguments.has_managed) cufc_wait(routine->name);
+  if (on_device && arguments.has_managed) await_managed_data(routine);
   arguments_end(&arguments);
 }

@@ -74,13 +74,14 @@ typedef struct {
   void **given;
   Value values[MOST_ARGUMENTS], results[MOST_ARGUMENTS];
   void *temporaries[MOST_ARGUMENTS];
-  const char *on_host, *on_device; // the name of an array that is there
+  const char *on_host, *on_device; // the name of an array that only that side can reach
   bool has_managed;
   bool has_zero_size; // so that an address may lie past the end of its array
 } Arguments;
 
 void arguments_begin(Arguments *arguments, const Routine *routine, void **given, bool legacy);
 void arguments_end(Arguments *arguments);
+void await_managed_data(const Routine *routine);
 int call_with_pointer_mode(const Routine *routine, const Value *values);
 int call_from_fortran(const Routine *routine, void **given);
 int unsupported(const Call *call, const char *why); // says so once for each routine, and returns the library's status

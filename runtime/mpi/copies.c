@@ -181,3 +181,13 @@ void finish_copies(const Routine *routine) {
   if (copying) check(wait_for_stream(copy_stream), routine->name, "copying a device buffer");
   copying = false;
 }
+
+// Synchronizing stream 0 itself would wait for the program's other streams too.
+void await_default_stream(const Routine *routine) {
+  void *event;
+  check(choose_stream(), routine->name, "creating a stream");
+  check(backend->event_create(&event, cudaEventDisableTiming), routine->name, "creating an event");
+  int status = backend->event_record(event, copy_stream);
+  check(status ? status : backend->event_synchronize(event), routine->name, "waiting for the device");
+  backend->event_destroy(event);
+}

@@ -2,32 +2,9 @@
 #include "runtime/mpi/staging.h"
 #include <dlfcn.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 Library mpi;
-static bool staging;
-
-static bool reports_cuda_support(void) {
-  int (*query)(void);
-  *(void **)&query = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
-  return query && query();
-}
-
-static void choose_policy(void) {
-  const char *wanted = getenv("CUFC_MPI");
-  if (wanted && *wanted && strcmp(wanted, "stage") != 0)
-    die(NULL, "CUFC_MPI is '%s', but must be stage or direct", wanted);
-  bool out_of_reach = !backend->is_gpu && environment_number("CUFC_PROTECT", 0);
-  staging = (wanted && *wanted) || out_of_reach || !reports_cuda_support();
-}
-
-// MPICH can answer only after MPI_Init, so the first redirected call asks.
-bool must_stage(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, choose_policy);
-  return staging;
-}
 
 Handle handle_at(const void *handles, long long index) {
   Handle handle = 0;
@@ -98,16 +75,24 @@ void study_library(void) {
 
 typedef enum { CARTESIAN, DISTRIBUTED_GRAPH, GRAPH, TOPOLOGY_COUNT } Topology;
 
-static bool count_as(Topology topology, Handle communicator, int *sources, int *destinations) {
+// MPICH 5 returns MPI_SUCCESS once a handler of the program's has run, so only the handler knows of a failure.
+static _Thread_local bool inquiry_failed;
+static int note_failure(void) { return inquiry_failed = true, 0; }
+
+static int ask_as(Topology topology, Handle communicator, int *sources, int *destinations) {
   int rank, weighted;
   if (topology == DISTRIBUTED_GRAPH)
-    return !mpi.Dist_graph_neighbors_count(communicator, sources, destinations, &weighted);
+    return mpi.Dist_graph_neighbors_count(communicator, sources, destinations, &weighted);
   mpi.Comm_rank(communicator, &rank);
-  if (topology == GRAPH ? mpi.Graph_neighbors_count(communicator, rank, sources)
-                        : mpi.Cartdim_get(communicator, sources))
-    return false;
+  int error = topology == GRAPH ? mpi.Graph_neighbors_count(communicator, rank, sources)
+                                : mpi.Cartdim_get(communicator, sources);
   *destinations = *sources *= topology == CARTESIAN ? 2 : 1;
-  return true;
+  return error;
+}
+
+static bool count_as(Topology topology, Handle communicator, int *sources, int *destinations) {
+  inquiry_failed = false;
+  return !ask_as(topology, communicator, sources, destinations) && !inquiry_failed;
 }
 
 // What a result of MPI_Topo_test means is learnt once, by trying each kind of inquiry with errors ignored.
@@ -120,7 +105,7 @@ void count_neighbors(Handle communicator, int *sources, int *destinations) {
     if (codes[topology] == code && count_as(topology, communicator, sources, destinations)) return;
   Handle own = 0, lenient = 0;
   mpi.Comm_get_errhandler(communicator, &own);
-  mpi.Comm_create_errhandler(do_nothing, &lenient);
+  mpi.Comm_create_errhandler(note_failure, &lenient);
   mpi.Comm_set_errhandler(communicator, lenient);
   Topology topology = 0;
   while (topology < TOPOLOGY_COUNT && !count_as(topology, communicator, sources, destinations)) topology++;

@@ -14,8 +14,6 @@ typedef struct {
   long long total; // if not negative, it replaces the counts
 } Operand;
 
-static bool is_reduction(Family family) { return family >= REDUCE && family <= REDUCE_LOCAL; }
-
 static int read_operands(Operand operands[2], Call *call) {
   Operand *operand = operands;
   int count = 0;
@@ -250,12 +248,13 @@ static int run(Call *call, Message *message) {
   return 0;
 }
 
-// The host can reach managed memory, so that is left to the MPI.
-static int forward_unless_on_device(Call *call) {
+// The host can reach managed memory, so that is left to any MPI.
+static int forward_unstageable(Call *call) {
   for (const char *letter = call->routine->signature; *letter; letter++) {
     Word address = call->word[letter - call->routine->signature];
-    if (*letter == 's' && !is_sentinel(address) && !host_can_reach(locate(as_pointer(address)).space))
-      refuse_call(call->routine, "a device buffer");
+    if (*letter != 's' || is_sentinel(address) || host_can_reach(locate(as_pointer(address)).space)) continue;
+    if (!is_cuda_aware()) refuse_call(call->routine, "a device buffer");
+    await_default_stream(call->routine);
   }
   return forward(call);
 }
@@ -267,8 +266,29 @@ static bool joins_two_groups(Call *call) {
   return joins;
 }
 
+// The copy of a section with gaps is released when the call returns, which only a staged request survives.
+static bool is_temporary(Word address) {
+  const Block *block = block_find(as_pointer(address));
+  return block && block->owner == OWNER_RUNTIME && !*block->site;
+}
+
+static bool outlives_a_buffer(const Call *call, const Operand *operands, int count) {
+  bool found = false;
+  for (int i = 0; i < count; i++) found |= is_temporary(*operands[i].address);
+  return found && strpbrk(call->routine->signature, "qp");
+}
+
+// An assignment to device data returns before it has run, and the MPI knows nothing of our streams.
+static int forward_device_buffers(Call *call) {
+  if (find_argument(call, 'p'))
+    note_direct_persistent_request();
+  else
+    await_default_stream(call->routine);
+  return forward(call);
+}
+
 int stage_call(Call *call) {
-  if (call->routine->family == REFUSED) return forward_unless_on_device(call);
+  if (call->routine->family == REFUSED) return forward_unstageable(call);
   Operand operands[2] = {0};
   bool on_device[2] = {0}, from_bottom = false;
   int count = read_operands(operands, call);
@@ -277,8 +297,10 @@ int stage_call(Call *call) {
     from_bottom |= !*operands[i].address;
   }
   if (!on_device[0] && !on_device[1] && !from_bottom) return forward(call);
+  if (may_go_direct(call->routine) && !outlives_a_buffer(call, operands, count)) return forward_device_buffers(call);
   study_library();
   if (joins_two_groups(call)) {
+    if (is_cuda_aware() && !is_reduction(call->routine->family)) return forward_device_buffers(call);
     for (int i = 0; i < count; i++)
       if (on_device[i] && !host_can_reach(locate(as_pointer(*operands[i].address)).space))
         refuse_call(call->routine, "a device buffer on an intercommunicator");

@@ -8,6 +8,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 // Operations that finish at once may all be given one request, so an entry is a list.
 static void *_Atomic by_request;
 static Message *_Atomic abandoned; // sends that the program freed while MPI may still be reading
+static _Atomic bool has_direct_persistent;
 
 static int compare_requests(const void *first, const void *second) {
   Handle a = ((const Message *)first)->request, b = ((const Message *)second)->request;
@@ -171,8 +172,11 @@ static int run_free(Requests *requests) {
   return 0;
 }
 
+void note_direct_persistent_request(void) { has_direct_persistent = true; }
+
 int handle_requests(Call *call) {
   Family family = call->routine->family;
+  if (family == START && has_direct_persistent) await_default_stream(call->routine);
   if (family == FINALIZE) reap_abandoned(true);
   if (family == FINALIZE || !by_request) return forward(call);
   Word *count = find_argument(call, 'n'), *by_value = find_argument(call, 'h');

@@ -137,14 +137,13 @@ int forward(const Call *call) {
 }
 
 void refuse_call(const Routine *routine, const char *what) {
-  die(NULL, "%s cannot take %s, since this MPI does not report CUDA support; copy the data to a host array",
+  die(NULL, "%s cannot take %s, since this MPI is not known to support CUDA there; copy the data to a host array",
       routine->name, what);
 }
 
 static int intercept(int number, int form, Word first, va_list rest) {
   Call call = {&routines[number], form & WIDE, targets[number][form], {first}};
   for (size_t i = 1, count = strlen(call.routine->signature); i < count; i++) call.word[i] = va_arg(rest, Word);
-  if (!must_stage()) return forward(&call);
   return call.routine->family < COMPLETE ? stage_call(&call) : handle_requests(&call);
 }
 

@@ -38,6 +38,8 @@ typedef enum {
   FINALIZE,
 } Family;
 
+static inline bool is_reduction(Family family) { return family >= REDUCE && family <= REDUCE_LOCAL; }
+
 typedef struct {
   const char *name;
   Family family;
@@ -124,11 +126,15 @@ extern Library mpi;
 
 enum { MOST_STATUS_BYTES = 128 };
 
-bool must_stage(void);
 void study_library(void); // fills in `mpi`
 Handle handle_at(const void *handles, long long index);
 void set_handle(void *handles, long long index, Handle handle);
 void count_neighbors(Handle communicator, int *sources, int *destinations);
+
+// policy.c
+
+bool is_cuda_aware(void);
+bool may_go_direct(const Routine *routine);
 
 // layout.c
 
@@ -203,10 +209,12 @@ void return_pinned(Block *block);
 void start_reading(const Message *message);
 void start_writing(const Message *message, const void *status);
 void finish_copies(const Routine *routine);
+void await_default_stream(const Routine *routine); // for what a staged copy would have waited for
 
 // requests.c
 
 void keep_message(Message *message);
+void note_direct_persistent_request(void);
 int handle_requests(Call *call);
 
 #endif

@@ -145,54 +145,37 @@ static const char kernel_program[] = "use cudafor\n"
                                      "print '(2a)', 'result: a kernel ran on ', trim(device%name)\n"
                                      "end\n";
 
-// It asks the question that runtime/mpi does. The alarm is for an MPI that waits for ever outside a batch job.
+// The alarm is for an MPI that waits for ever outside a batch job.
 static const char mpi_program[] =
     "use iso_c_binding\n"
     "use mpi\n"
     "interface\n"
-    "  type(c_funptr) function dlsym(library, name) bind(c)\n"
-    "    import\n"
-    "    type(c_ptr), value :: library\n"
-    "    character(kind=c_char) :: name(*)\n"
-    "  end function\n"
-    "  integer(c_int) function answer() bind(c)\n"
-    "    import\n"
-    "  end function\n"
     "  subroutine wake_after(seconds) bind(c, name='alarm')\n"
     "    import\n"
     "    integer(c_int), value :: seconds\n"
     "  end subroutine\n"
     "end interface\n"
-    "procedure(answer), pointer :: query\n"
-    "type(c_funptr) :: address\n"
     "character(MPI_MAX_LIBRARY_VERSION_STRING) :: name\n"
     "integer, device :: sent(4), received(4)\n"
     "integer :: error, length, fetched(4)\n"
-    "logical :: aware = .false.\n"
     "call wake_after(30)\n"
     "call MPI_Init(error)\n"
     "call MPI_Get_library_version(name, length, error)\n"
     "length = scan(name(:length) // ',', ',' // achar(10)) - 1\n"
-    "address = dlsym(c_null_ptr, 'MPIX_Query_cuda_support' // c_null_char)\n"
-    "if (c_associated(address)) then\n"
-    "  call c_f_procpointer(address, query)\n"
-    "  aware = query() /= 0\n"
-    "end if\n"
     "sent = [1, 2, 3, 4]\n"
     "received = 0\n"
     "call MPI_Sendrecv(sent, 4, MPI_INTEGER, 0, 0, received, 4, MPI_INTEGER, 0, 0, MPI_COMM_SELF, &\n"
     "                  MPI_STATUS_IGNORE, error)\n"
     "fetched = received\n"
     "if (any(fetched /= [1, 2, 3, 4])) error stop 'a message was garbled'\n"
-    "if (aware) print '(3a)', 'result: ', name(:length), ' carried a device buffer; it is CUDA-aware'\n"
-    "if (.not. aware) print '(3a)', 'result: ', name(:length), &\n"
-    "  ' carried a device buffer; it is not CUDA-aware, so cufc stages them'\n"
+    "print '(3a)', 'result: ', name(:length), ' carried a device buffer'\n"
     "call MPI_Finalize(error)\n"
     "end\n";
 
 typedef struct {
   const char *subject, *compiler, *source, *device;
   const char *if_unbuilt, *if_failed;
+  const char *(*remark)(const char *output); // what to add to the result; may be null
 } Trial;
 
 static bool attempt(Trial trial) {
@@ -211,7 +194,14 @@ static bool attempt(Trial trial) {
   output = process_output(program, &status);
   const char *result = strstr(output, "result: ");
   if (status || !result) return report(BROKEN, trial.subject, first_lines(output, 8), trial.if_failed);
-  return report(FINE, trial.subject, first_lines(result + strlen("result: "), 1), NULL);
+  const char *finding = first_lines(result + strlen("result: "), 1);
+  return report(FINE, trial.subject, format("%s%s", finding, trial.remark ? trial.remark(output) : ""), NULL);
+}
+
+// The profile lists staged copies under the routine's name.
+static const char *describe_route(const char *output) {
+  return strstr(output, "MPI_Sendrecv") ? "; it is not sure to be CUDA-aware, so cufc stages them"
+                                        : "; it is CUDA-aware";
 }
 
 static void check_mpi(const char *self, const char *device) {
@@ -223,9 +213,10 @@ static void check_mpi(const char *self, const char *device) {
   }
   setenv("OMPI_FC", self, 1);
   setenv("MPICH_FC", self, 1);
+  setenv("CUFC_PROFILE", "1", 1);
   attempt((Trial){"MPI", wrapper, mpi_program, device,
                   format("%s must belong to an MPI that was built for the host compiler", wrapper),
-                  "try again where MPI programs may start; if it is CUDA-aware, try CUFC_MPI=stage"});
+                  "try again where MPI programs may start; if it is CUDA-aware, try CUFC_MPI=stage", describe_route});
 }
 
 int doctor(void) {
@@ -241,10 +232,11 @@ int doctor(void) {
   unsetenv("CUFC_RUNNING");
   setenv("CUFC_FC", host, 1);
   static const char rebuild[] = "cufc's modules must suit the host compiler: build cufc with it, and install again";
-  if (can_compile && attempt((Trial){"CPU kernel", self, kernel_program, "cpu", rebuild, "please report this"})) {
-    bool gpu_works = has_gpu && has_nvrtc &&
-                     attempt((Trial){"GPU kernel", self, kernel_program, "gpu", rebuild,
-                                     "see that nvidia-smi shows the GPU free, and that NVRTC is recent enough for it"});
+  if (can_compile && attempt((Trial){"CPU kernel", self, kernel_program, "cpu", rebuild, "please report this", NULL})) {
+    bool gpu_works =
+        has_gpu && has_nvrtc &&
+        attempt((Trial){"GPU kernel", self, kernel_program, "gpu", rebuild,
+                        "see that nvidia-smi shows the GPU free, and that NVRTC is recent enough for it", NULL});
     check_mpi(self, gpu_works ? "gpu" : "cpu");
   }
   if (problems)
