@@ -257,6 +257,7 @@ IrKernel *new_kernel(const Scope *scope, int serial, Location loc);
 void lower_kernel(Scope *scope);
 
 // loop.c
+bool is_thread_local(const Symbol *symbol); // declared in device code, or within the loop being lowered
 Operand *captured(Term *designator); // NULL unless a kernel loop takes exactly this along from the host
 void note_assignment(Term *target);
 IrExprList private_scalars(const Stmt *loop); // of an inner OpenACC loop, which must leave them as they were

@@ -23,6 +23,8 @@ typedef struct LoopFrame {
 
 Frame *mapped_loop;
 
+bool is_thread_local(const Symbol *symbol) { return symbol->owner->is_device; }
+
 static IrArgument *push(Term *term, CufcArgumentKind kind) {
   IrArgument *argument = new_argument(term_text(term), kind);
   PUSH(frame->loop->kernel->arguments, argument);
