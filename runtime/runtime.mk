@@ -81,23 +81,28 @@ $(MODULE_FOLDER)/%.f90: api/%.table $(wildcard api/*.rows) $(BUILD)/tools/genera
 	$(BUILD)/tools/generate_module $< $(GENERATED)/$*
 	mv $(GENERATED)/$*.f90 $@
 
-$(MODULE_FOLDER)/flang/%.f90: api/%.table $(wildcard api/*.rows) $(BUILD)/tools/generate_module
-	@mkdir -p $(@D) $(GENERATED)/flang
-	$(BUILD)/tools/generate_module $< $(GENERATED)/flang/$* flang
-	mv $(GENERATED)/flang/$*.f90 $@
+# The sources differ for flang, and again from flang 20 on. Each has a folder of its own.
+FLANG_VARIANTS := flang flang20
+define flang_sources
+$$(MODULE_FOLDER)/$1/%.f90: api/%.table $$(wildcard api/*.rows) $$(BUILD)/tools/generate_module
+	@mkdir -p $$(@D) $$(GENERATED)/$1
+	$$(BUILD)/tools/generate_module $$< $$(GENERATED)/$1/$$* $1
+	mv $$(GENERATED)/$1/$$*.f90 $$@
+MODULE_VARIANTS += $$(MODULES:%=$$(MODULE_FOLDER)/$1/%.f90)
+endef
+$(foreach variant,$(FLANG_VARIANTS),$(eval $(call flang_sources,$(variant))))
 
 # FC may have a launcher before it and flags after it.
 HOST_COMPILER := $(lastword $(filter-out -%,$(FC)))
-FLANG ?= $(shell command -v flang-new-19)
+FLANG ?= $(shell command -v flang-new-19 || true)
 
 .PHONY: always
 $(DEFAULT_HOST): always
 	@mkdir -p $(@D)
 	@echo '$(HOST_COMPILER)' | cmp -s - $@ || echo '$(HOST_COMPILER)' >$@
 
-# The installation has room for one gfortran's modules and one flang's. cufc builds any other's when it meets them.
-$(BUILD)/objects/modules.built: $(MODULE_SOURCES) $(MODULES:%=$(MODULE_FOLDER)/flang/%.f90) $(DEFAULT_HOST) \
-  src/driver/own_modules.c | $(CUFC)
+# Each folder has room for one compiler's module files. cufc builds any other's when it meets them.
+$(BUILD)/objects/modules.built: $(MODULE_SOURCES) $(MODULE_VARIANTS) $(DEFAULT_HOST) src/driver/own_modules.c | $(CUFC)
 	@mkdir -p $(@D)
 	find $(MODULE_FOLDER) -type f ! -name '*.f90' -delete
 	$(if $(FLANG),$(CUFC) --host='$(FLANG)' --install-modules)

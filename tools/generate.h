@@ -11,6 +11,7 @@ enum { MOST_PARTS = 32 };
 
 // generate_module.c
 
+bool hides_results(void);
 extern const char *host; // the compiler that the Fortran is for
 extern FILE *fortran, *stubs, *shim, *prototypes;
 

@@ -120,13 +120,13 @@ static const char *value_of(const Argument *a, const char *variable) {
   return a->kind->member ? format("{.%s = %s}", a->kind->member, variable) : format("{.pointer = &%s}", variable);
 }
 
-// flang passes the address of such a result first, even to a BIND(C) function, so it calls a twin.
+// A host compiler that hides such a result calls a twin, which takes its address first.
 static bool is_structure(const char *result) { return result && !strncmp(result, "type(", 5); }
 
 static void write_interface(const char *generic, const char *specific, const char *result, const char *names,
                             const char *declarations) {
   const char *unit = result ? "function" : "subroutine";
-  const char *label = is_structure(result) && !strcmp(host, "flang") ? format("%s_flang", specific) : specific;
+  const char *label = is_structure(result) && hides_results() ? format("%s_flang", specific) : specific;
   fprintf(fortran, "  interface %s\n    %s %s(%s) &\n        bind(c, name='%s')\n      import\n%s", generic, unit,
           specific, names, label, declarations);
   if (result) fprintf(fortran, "      %s :: %s\n", result, specific);

@@ -245,10 +245,24 @@ static FILE *open_file(const char *path, const char *mode) {
   return file;
 }
 
-// Returns the line without the name of a host compiler that it starts with, or null if that is another.
+// flang before 20 passes the address of a structure that a function returns, even to a BIND(C) function.
+bool hides_results(void) { return !strcmp(host, "flang"); }
+
+// Returns the line without the condition on the host compiler that it starts with, or null if that is not met.
 static const char *for_host(const char *text) {
-  if (strncmp(text, "@gfortran ", 10) != 0 && strncmp(text, "@flang ", 7) != 0) return text;
-  return strncmp(text + 1, host, strlen(host)) ? NULL : text + strlen(host) + 2;
+  bool is_gfortran = !strcmp(host, "gfortran");
+  const struct {
+    const char *prefix;
+    bool holds;
+  } conditions[] = {{"@gfortran ", is_gfortran},
+                    {"@flang ", !is_gfortran},
+                    {"@hidden_result ", hides_results()},
+                    {"@c_result ", !hides_results()}};
+  for (size_t i = 0; i < sizeof conditions / sizeof *conditions; i++) {
+    size_t length = strlen(conditions[i].prefix);
+    if (!strncmp(text, conditions[i].prefix, length)) return conditions[i].holds ? text + length : NULL;
+  }
+  return text;
 }
 
 // A line that begins with "@+" continues the one before.
@@ -279,7 +293,7 @@ static int read_lines(const char *path, Line **lines, int count) {
 }
 
 int main(int argc, char **argv) {
-  if (argc != 3 && argc != 4) return fputs("usage: generate_module TABLE STEM [gfortran|flang]\n", stderr), 2;
+  if (argc != 3 && argc != 4) return fputs("usage: generate_module TABLE STEM [gfortran|flang|flang20]\n", stderr), 2;
   if (argc == 4) host = argv[3];
   table_path = argv[1];
   static Line *lines;

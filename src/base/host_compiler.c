@@ -26,11 +26,16 @@ static const struct {
     {BUG_COPIED_PARTS, HOST_GFORTRAN, OLDEST, NEWEST, "a%x goes to an assumed-shape dummy as a copy", NULL},
     {BUG_DEALLOCATE_READS_TARGET, HOST_FLANG, OLDEST, NEWEST, "DEALLOCATE of a pointer reads past its target", NULL},
     {BUG_RANKLESS_NULL, HOST_FLANG, OLDEST, NEWEST, "a bare NULL() matches no assumed-rank dummy", NULL},
-    {BUG_DO_INDEX_IN_BLOCK, HOST_FLANG, OLDEST, NEWEST,
-     "within a BLOCK, a DO index from a module or a host procedure is taken for a new variable", NULL},
+    {BUG_DO_INDEX_IN_BLOCK, HOST_FLANG, OLDEST, 2199,
+     "within BLOCK, ASSOCIATE or SELECT TYPE, a DO index from a module or a host procedure becomes a new variable",
+     NULL},
     {BUG_MODULE_NATURE, HOST_FLANG, OLDEST, NEWEST,
      "a module that is used as intrinsic in one place and not in another is taken for two", NULL},
     {BUG_QUOTE_IN_LINE_MARKER, HOST_FLANG, OLDEST, NEWEST, "a line marker has no escape for a quote", NULL},
+    {BUG_STRUCTURE_RESULT, HOST_FLANG, OLDEST, 1999,
+     "a BIND(C) function returns a small structure through a hidden argument", NULL},
+    {BUG_CONSTRUCTOR_BOUNDS, HOST_FLANG, OLDEST, 2199,
+     "from -O1, a structure constructor misplaces an array component whose lower bound is not 1", NULL},
 };
 
 static bool applies(int row) {

@@ -9,6 +9,7 @@ typedef enum { HOST_GFORTRAN, HOST_FLANG } HostFamily;
 typedef struct {
   HostFamily family;
   int major, minor;
+  bool lacks_real16; // as flang may, by how it was built
 } HostCompiler;
 
 // The driver sets it before it translates or compiles anything.
@@ -26,6 +27,8 @@ typedef enum {
   BUG_DO_INDEX_IN_BLOCK,
   BUG_MODULE_NATURE,
   BUG_QUOTE_IN_LINE_MARKER,
+  BUG_STRUCTURE_RESULT,
+  BUG_CONSTRUCTOR_BOUNDS,
 } HostBug;
 
 // A version newer than those tested counts as having the bugs of the newest.

@@ -4,29 +4,36 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
+#define UNCHECKED "(unchecked)" // flang cannot make this check, which leaves a right program as it is
+#define REFUSED "(refused)"     // flang cannot do this, and the program might mean something else without it
+
 // The first row that matches is taken. Anything else goes to flang as it is.
 static const struct {
-  const char *patterns;
-  const char *instead; // NULL: flang cannot do it
+  const char *patterns, *instead;
+  int last_version; // to which the row applies; 0: all
 } translations[] = {
-    {"-Wl,* -Werror", "="},
+    {"-Wl,* -Werror", "=", 0},
     // flang does these unasked, or they only tune gfortran's messages and code.
     {"-W* -fallow-* -fcray-pointer -fdollar-ok -ffree-line-length-* -frecursive -frealloc-lhs -fbacktrace "
      "-fno-backtrace -fdiagnostics-* -fmax-errors=* -fno-range-check -std=gnu -std=legacy -mstringop-strategy=* "
-     "-funroll-loops -ffunction-sections -fdata-sections -fcheck=no-* -pipe",
-     ""},
+     "-ffunction-sections -fdata-sections -fcheck=no-* -pipe",
+     "", 0},
+    {"-funroll-loops", "", 19},
     // A program that is right without reallocation means the same with it.
-    {"-fno-realloc-lhs", ""},
+    {"-fno-realloc-lhs", "", 19},
+    // Its integers always wrap.
+    {"-fwrapv -fno-wrapv", "", 19},
     // These follow from the options as they finally stand.
-    {"-fdefault-real-8 -fdefault-double-8 -fdefault-integer-8 -fno-default-* -fopenmp -fno-openmp", ""},
-    {"-fcheck=* -ffpe-trap=*", NULL},
-    {"-Xlinker", ""}, // its value goes by -Wl
-    {"-std=f*", "-std=f2018"},
-    {"-pedantic-errors", "-pedantic -Werror"},
-    {"-O -Og", "-O1"},
-    {"-Os -Oz", "-O2"},
-    {"-g0", ""},
-    {"-g[1-3] -ggdb* -gdwarf*", "-g"},
+    {"-fdefault-real-8 -fdefault-double-8 -fdefault-integer-8 -fno-default-* -fopenmp -fno-openmp", "", 0},
+    {"-fcheck=* -ffpe-trap=* -ftrapv", UNCHECKED, 0},
+    {"-finit-local-zero -finit-derived -finit-integer=* -finit-real=* -finit-logical=* -finit-character=*", REFUSED, 0},
+    {"-Xlinker", "", 0}, // its value goes by -Wl
+    {"-std=f*", "-std=f2018", 0},
+    {"-pedantic-errors", "-pedantic -Werror", 0},
+    {"-O -Og", "-O1", 0},
+    {"-Os -Oz", "-O2", 0},
+    {"-g0", "", 0},
+    {"-g[1-3] -ggdb* -gdwarf*", "-g", 0},
 };
 
 static bool matches(const char *patterns, const char *word) {
@@ -37,8 +44,10 @@ static bool matches(const char *patterns, const char *word) {
 }
 
 static const char *translated(const char *flag) {
-  for (int i = 0; i < COUNT_OF(translations); i++)
-    if (matches(translations[i].patterns, flag)) return translations[i].instead;
+  for (int i = 0; i < COUNT_OF(translations); i++) {
+    bool applies = !translations[i].last_version || host_compiler.major <= translations[i].last_version;
+    if (applies && matches(translations[i].patterns, flag)) return translations[i].instead;
+  }
   return "=";
 }
 
@@ -58,8 +67,10 @@ StringList flang_command(StringList command, bool compiles) {
       PUSH(out, format("-Wl,%s", word));
     else if (equal(instead, "="))
       PUSH(out, word);
-    else if (instead)
+    else if (!equal(instead, UNCHECKED) && !equal(instead, REFUSED))
       push_all(&out, split_words(instead));
+    else if (compiles && equal(instead, REFUSED))
+      fatal_at(NOWHERE, "flang has nothing like %s; use gfortran as the host compiler", word);
     else if (compiles)
       warning_at(NOWHERE, "flang has nothing like %s, so host code goes unchecked", word);
   }

@@ -33,6 +33,11 @@ static void read_version(HostIdentity *identity, const char *line) {
   identity->banner = line;
 }
 
+static bool flang_lacks_real16(const char *intrinsic_modules) {
+  const char *kinds = read_file(format("%s/iso_fortran_env_impl.mod", intrinsic_modules), NULL);
+  return kinds && strstr(kinds, "::real128=") && !strstr(kinds, "::real128=16_");
+}
+
 // Returns whether the line runs the compiler proper.
 static bool read_command(HostIdentity *identity, const char *line) {
   StringList words = line[0] == ' ' ? split_words(line) : (StringList){0};
@@ -43,7 +48,10 @@ static bool read_command(HostIdentity *identity, const char *line) {
     if (equal(words.items[i], "-fintrinsic-modules-path")) identity->intrinsic_modules = words.items[i + 1];
   }
   host_compiler.family = is_flang ? HOST_FLANG : HOST_GFORTRAN;
-  if (is_flang) identity->intrinsic_modules = format("%s/include/flang", directory_of(directory_of(words.items[0])));
+  if (is_flang) {
+    identity->intrinsic_modules = format("%s/include/flang", directory_of(directory_of(words.items[0])));
+    host_compiler.lacks_real16 = flang_lacks_real16(identity->intrinsic_modules);
+  }
   return identity->intrinsic_modules;
 }
 

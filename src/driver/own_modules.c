@@ -17,8 +17,17 @@
 
 static const char device_only_modules[] = " cooperative_groups cudadevice libm wmma ";
 
+// The sources differ a little: see tools/generate_module.c.
+enum { FOR_GFORTRAN, FOR_FLANG_19, FOR_LATER_FLANG, VARIANT_COUNT };
+
+static const char *variant_folder(int variant) {
+  static const char *const subfolders[VARIANT_COUNT] = {"", "/flang", "/flang20"};
+  return format("%s/cufc/modules%s", library_directory(), subfolders[variant]);
+}
+
 static const char *installed_folder(void) {
-  return format("%s/cufc/modules%s", library_directory(), host_is_flang() ? "/flang" : "");
+  if (!host_is_flang()) return variant_folder(FOR_GFORTRAN);
+  return variant_folder(host_has_bug(BUG_STRUCTURE_RESULT) ? FOR_FLANG_19 : FOR_LATER_FLANG);
 }
 
 static const char *compiler_key(void) { return format("%s for %s", host_identity()->banner, host_identity()->target); }
@@ -189,6 +198,10 @@ void own_modules_install(void) { build_into(installed_folder()); }
 
 bool is_installed_modules_directory(const char *path) {
   struct stat given, installed;
-  return stat(path, &given) == 0 && stat(installed_folder(), &installed) == 0 && given.st_dev == installed.st_dev &&
-         given.st_ino == installed.st_ino;
+  if (stat(path, &given) != 0) return false;
+  for (int variant = 0; variant < VARIANT_COUNT; variant++)
+    if (stat(variant_folder(variant), &installed) == 0 && given.st_dev == installed.st_dev &&
+        given.st_ino == installed.st_ino)
+      return true;
+  return false;
 }

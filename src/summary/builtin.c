@@ -1,14 +1,13 @@
 // The intrinsic modules that gfortran keeps in no file and flang builds on its own intrinsics, for 64-bit Linux.
+#include "base/host_compiler.h"
 #include "summary/internal.h"
 
 #ifdef __x86_64__
 #define LONG_DOUBLE "10"
-#define REAL_KINDS "real_kinds(4) = [4, 8, 10, 16]"
-#define FLANG_REAL_KINDS "real_kinds(6) = [2, 3, 4, 8, 10, 16]"
+#define EXTENDED_KIND ", 10"
 #else
 #define LONG_DOUBLE "16"
-#define REAL_KINDS "real_kinds(3) = [4, 8, 16]"
-#define FLANG_REAL_KINDS "real_kinds(5) = [2, 3, 4, 8, 16]"
+#define EXTENDED_KIND ""
 #endif
 
 static const char iso_c_binding[] =
@@ -58,7 +57,7 @@ static const char iso_c_binding[] =
     "end module\n";
 
 static const char iso_fortran_env[] =
-    "integer(4), parameter :: int8 = 1, int16 = 2, int32 = 4, int64 = 8, real32 = 4, real64 = 8, real128 = 16\n"
+    "integer(4), parameter :: int8 = 1, int16 = 2, int32 = 4, int64 = 8, real32 = 4, real64 = 8\n"
     "integer(4), parameter :: input_unit = 5, output_unit = 6, error_unit = 0\n"
     "integer(4), parameter :: iostat_end = -1, iostat_eor = -2\n"
     "integer(4), parameter :: character_storage_size = 8, file_storage_size = 8, numeric_storage_size = 32\n"
@@ -80,20 +79,19 @@ static const char iso_fortran_env[] =
     "end module\n";
 
 // For gfortran, then for flang.
-static const char *const own_c_kinds[] = {
-    "integer(4), parameter :: c_int_fast16_t = 8, c_int_fast32_t = 8, c_intmax_t = 8\n",
-    "integer(4), parameter :: c_int_fast16_t = 2, c_int_fast32_t = 4, c_intmax_t = 16\n"};
+static const char *const own_c_kinds[] = {"integer(4), parameter :: c_int_fast16_t = 8, c_int_fast32_t = 8\n",
+                                          "integer(4), parameter :: c_int_fast16_t = 2, c_int_fast32_t = 4\n"};
 
 static const char *const own_environment[] = {
     "integer(4), parameter :: iostat_inquire_internal_unit = 5018, atomic_int_kind = 4, atomic_logical_kind = 4\n"
     "integer(4), parameter :: stat_locked = 1, stat_locked_other_image = 2, stat_unlocked = 0\n"
     "integer(4), parameter :: stat_stopped_image = 6000, stat_failed_image = 6001\n"
-    "integer(4), parameter :: logical_kinds(5) = [1, 2, 4, 8, 16], character_kinds(2) = [1, 4], " REAL_KINDS "\n",
+    "integer(4), parameter :: logical_kinds(5) = [1, 2, 4, 8, 16], character_kinds(2) = [1, 4]\n",
     "integer(4), parameter :: iostat_inquire_internal_unit = 256, atomic_int_kind = 8, atomic_logical_kind = 8\n"
     "integer(4), parameter :: stat_locked = 102, stat_locked_other_image = 103, stat_unlocked = 105\n"
     "integer(4), parameter :: stat_stopped_image = 104, stat_failed_image = 101\n"
     "integer(4), parameter :: logical8 = 1, logical16 = 2, logical32 = 4, logical64 = 8, real16 = 2, int128 = 16\n"
-    "integer(4), parameter :: logical_kinds(4) = [1, 2, 4, 8], character_kinds(3) = [1, 2, 4], " FLANG_REAL_KINDS "\n"};
+    "integer(4), parameter :: logical_kinds(4) = [1, 2, 4, 8], character_kinds(3) = [1, 2, 4]\n"};
 
 // What flang's module files take from its compiler. Device code knows the IEEE tests by their standard names.
 static const char flang_builtins[] =
@@ -110,10 +108,24 @@ static const char flang_builtins[] =
 static const char ieee_tests[] = "module ieee_tests\ninterface\n" IEEE_TEST("ieee_is_nan") IEEE_TEST("ieee_is_negative")
     IEEE_TEST("ieee_is_normal") "end interface\nend module\n";
 
+static const char *c_binding_text(bool for_flang) {
+  int widest_integer = for_flang && host_compiler.major < 20 ? 16 : 8;
+  return format("module iso_c_binding\ninteger(4), parameter :: c_intmax_t = %d\n%s%s", widest_integer,
+                own_c_kinds[for_flang], iso_c_binding);
+}
+
+static const char *environment_text(bool for_flang) {
+  const char *kinds =
+      format("%s4, 8" EXTENDED_KIND "%s", for_flang ? "2, 3, " : "", host_compiler.lacks_real16 ? "" : ", 16");
+  int count = 1;
+  for (const char *c = kinds; *c; c++) count += *c == ',';
+  return format("module iso_fortran_env\ninteger(4), parameter :: real128 = %d, real_kinds(%d) = [%s]\n%s%s",
+                host_compiler.lacks_real16 ? -1 : 16, count, kinds, own_environment[for_flang], iso_fortran_env);
+}
+
 const char *builtin_module_text(Name name, bool for_flang) {
-  if (equal(name, "iso_c_binding")) return format("module %s\n%s%s", name, own_c_kinds[for_flang], iso_c_binding);
-  if (equal(name, "iso_fortran_env"))
-    return format("module %s\n%s%s", name, own_environment[for_flang], iso_fortran_env);
+  if (equal(name, "iso_c_binding")) return c_binding_text(for_flang);
+  if (equal(name, "iso_fortran_env")) return environment_text(for_flang);
   if (for_flang && equal(name, "__fortran_builtins")) return flang_builtins;
   return for_flang && equal(name, "ieee_tests") ? ieee_tests : NULL;
 }
