@@ -126,25 +126,37 @@ static StringList new_module_files(const File *file, const ModuleSearch *search,
   return files;
 }
 
+static TranslateOptions translate_options(void) {
+  return (TranslateOptions){.default_integer = options.default_integer,
+                            .default_real = options.default_real,
+                            .reallocate_on_assignment = !options.no_reallocation,
+                            .static_locals = options.static_locals,
+                            .initializes_locals = options.initializes_locals,
+                            .initialization_flags = host_initialization_flags(),
+                            .openmp = options.openmp,
+                            .managed_allocatables = options.managed,
+                            .check_bounds = options.check_bounds || options.checks,
+                            .checks = options.checks,
+                            .is_for_debugger = options.debug && !options.optimization,
+                            .thread_loops = options.optimization > 0,
+                            .offloads_concurrent = options.stdpar || options.offload,
+                            .openacc = options.openacc,
+                            .offloads_plain = options.offload,
+                            .reports_loops = options.reports_loops};
+}
+
+static void turn_off_optimization(StringList *command, HostHazards hazards) {
+  warning_at(hazards.constructor,
+             "%s would misplace component '%s', whose lower bound is not 1, so this file's host code is not optimised; "
+             "assign that component by itself",
+             host_title(), hazards.misplaced_component);
+  PUSH(*command, "-O0");
+}
+
 // `complaints` are the host compiler's about plain Fortran as it stands. They hold unless the rewriter can mend it.
 static bool compile_rewritten(File *file, const char *object, ModuleSearch *search, const char *complaints) {
   const char *path = file->source->path;
-  TranslateOptions wanted = {.default_integer = options.default_integer,
-                             .default_real = options.default_real,
-                             .reallocate_on_assignment = !options.no_reallocation,
-                             .static_locals = options.static_locals,
-                             .initializes_locals = options.initializes_locals,
-                             .initialization_flags = host_initialization_flags(),
-                             .openmp = options.openmp,
-                             .managed_allocatables = options.managed,
-                             .check_bounds = options.check_bounds || options.checks,
-                             .checks = options.checks,
-                             .is_for_debugger = options.debug && !options.optimization,
-                             .thread_loops = options.optimization > 0,
-                             .offloads_concurrent = options.stdpar || options.offload,
-                             .openacc = options.openacc,
-                             .offloads_plain = options.offload,
-                             .reports_loops = options.reports_loops};
+  TranslateOptions wanted = translate_options();
   Translation translation = translate(file, search, &wanted);
   bool omits_widths = source_omits_widths(file->source);
   translation.is_changed |= omits_widths;
@@ -157,6 +169,8 @@ static bool compile_rewritten(File *file, const char *object, ModuleSearch *sear
   if (search->for_flang) search->draft_directory = directory;
   StringList command =
       generated_command(path, translation.host_fortran, directory, host_object, &file->source->options, search, true);
+  if (translation.hazards.misplaced_component && options.optimization)
+    turn_off_optimization(&command, translation.hazards);
   // Not always, since it also makes READ accept malformed numbers.
   if (omits_widths && !search->for_flang) PUSH(command, "-fdec-format-defaults");
   if (translation.overflows_on_purpose && !search->for_flang) PUSH(command, "-fno-range-check");
@@ -184,8 +198,28 @@ static bool compile_rewritten(File *file, const char *object, ModuleSearch *sear
   return !object || device_build_finish(&device, host_object, object);
 }
 
+typedef struct {
+  const char *path;
+  const SourceOptions *source;
+  ModuleSearch *search;
+} PlainSource;
+
+// What we cannot understand is left to the host compiler, without a word.
+static bool probe_for_host_bugs(void *argument) {
+  const PlainSource *plain = argument;
+  TranslateOptions wanted = translate_options();
+  hold_messages();
+  File *file = read_and_parse(plain->path, plain->source);
+  return file && meets_host_bugs(file, plain->search, &wanted);
+}
+
 // Only what the host compiler rejects is searched for nvfortran's dialect.
 static bool compile_plain(const char *path, const char *object, const SourceOptions *source, ModuleSearch *search) {
+  if (object && host_may_miscompile() && process_isolate(probe_for_host_bugs, &(PlainSource){path, source, search})) {
+    if (options.stage == STAGE_ASSEMBLY)
+      fatal_at(NOWHERE, "'%s' meets a bug of %s, which cufc cannot avoid with -S; use -c", path, host_title());
+    return compile_rewritten(read_and_parse(path, source), object, search, NULL);
+  }
   const char *complaints = compile_untouched(path, object, source, search);
   if (!complaints || error_count()) return !complaints;
   bool may_mend = options.stage != STAGE_ASSEMBLY && !options.refused_with_cuda && !host_wants_the_standard();

@@ -141,6 +141,7 @@ const char *library_directory(void);
 // Takes a command in gfortran's options, and gives it in the host compiler's.
 StringList host_dialect(StringList command, bool compiles);
 const char *host_link_flags(void); // what its objects need, besides libcufc
+StringList host_system_library_flags(void);
 StringList host_macros(void);
 StringList host_initialization_flags(void); // -finit-real and its kin
 bool host_wants_the_standard(void);

@@ -1,6 +1,7 @@
 // The host compiler: what it searches, what it defines, and how it is asked to compile a source.
 #include "driver/driver.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,10 +67,23 @@ static const char *host_runtime_flags(void) {
   return join(flags, " ");
 }
 
+// conda's compilers link against an old C library of their own, and see none of the system's libraries, such as its
+// MPI. Ours were built for the system's C library, which is also the one that the program will load.
+StringList host_system_library_flags(void) {
+  StringList flags = {0};
+  if (!strstr(host_identity()->target, "-conda-")) return flags;
+  PUSH(flags, "-Wl,--allow-shlib-undefined");
+  Dl_info c_library;
+  if (dladdr((void *)getpid, &c_library)) PUSH(flags, format("-Wl,-L%s", directory_of(c_library.dli_fname)));
+  return flags;
+}
+
 // A program lends its copy of flang's runtime to its shared libraries, so it must have the shim on their behalf.
 const char *host_link_flags(void) {
-  return format("%s-L%s -lcufc_modules -lcufc %s -lm", host_is_flang() ? "-Wl,-u," SHIM_SYMBOL " " : "",
-                own_modules_directory(), host_runtime_flags());
+  StringList flags = host_system_library_flags();
+  if (host_is_flang()) PUSH(flags, "-Wl,-u," SHIM_SYMBOL);
+  PUSH(flags, format("-L%s -lcufc_modules -lcufc %s -lm", own_modules_directory(), host_runtime_flags()));
+  return join(flags, " ");
 }
 
 static void add_user_flags(StringList *command, bool (*wanted)(const char *flag)) {

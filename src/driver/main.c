@@ -144,6 +144,7 @@ static void add_runtime(StringList *command) {
   push_all(command, split_words(format("-Wl,--push-state,--as-needed %s -Wl,--pop-state", runtime)));
   // With nvfortran, OMP_GET_WTIME and its kin link without -mp.
   if (!host_is_flang()) push_all(command, split_words("-Wl,--push-state,--as-needed -lgomp -Wl,--pop-state"));
+  push_all(command, host_system_library_flags());
   add_cuda_c_support(command);
   cudalib_link(command);
 }

@@ -14,13 +14,25 @@ static ModuleText load_module(Name name, bool intrinsic, Location use) {
                       module.default_integer, module.default_real};
 }
 
-Translation translate(File *file, ModuleSearch *search, const TranslateOptions *options) {
-  Translation translation = {0};
+static bool analyze(File *file, ModuleSearch *search, const TranslateOptions *options) {
   module_search = search;
   if (file->problem) error_at(file->problem_loc, "%s", file->problem);
-  if (error_count()) return translation;
+  if (error_count()) return false;
   sema_analyze(file, &(SemaOptions){options->default_integer, options->default_real, options->managed_allocatables,
                                     options->offloads_concurrent, options->static_locals, load_module});
+  return !error_count();
+}
+
+bool meets_host_bugs(File *file, ModuleSearch *search, const TranslateOptions *options) {
+  if (!analyze(file, search, options)) return false;
+  HostHazards hazards = host_find_hazards(file);
+  return hazards.needs_attention || hazards.misplaced_component;
+}
+
+Translation translate(File *file, ModuleSearch *search, const TranslateOptions *options) {
+  Translation translation = {0};
+  if (!analyze(file, search, options)) return translation;
+  translation.hazards = host_find_hazards(file);
   if (error_count()) return translation;
   lower_file(file, &(LowerOptions){options->check_bounds, options->reallocate_on_assignment, options->checks,
                                    .for_flang = search->for_flang});

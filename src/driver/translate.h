@@ -2,6 +2,7 @@
 #ifndef CUFC_TRANSLATE_H
 #define CUFC_TRANSLATE_H
 
+#include "host/flang_bugs.h"
 #include "summary/summary.h"
 
 typedef struct {
@@ -31,9 +32,12 @@ typedef struct {
   bool overflows_on_purpose; // as in 2**31 - 1
   bool is_changed;           // the host code differs from the source
   bool needs_shim; // the host code may free device, managed or pinned memory, so the link must take in the free() shim
+  HostHazards hazards;
 } Translation;
 
 // Problems are reported through error_at; the result is of no use if there were any.
 Translation translate(File *file, ModuleSearch *search, const TranslateOptions *options);
+// Whether plain Fortran must be translated too, lest the host compiler miscompile it. This uses up the global state.
+bool meets_host_bugs(File *file, ModuleSearch *search, const TranslateOptions *options);
 
 #endif
