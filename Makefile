@@ -89,7 +89,7 @@ lint-layers:
 	@tools/check-layers
 
 lint-scripts:
-	@shellcheck bench/run tests/run tests/hosts/with-flang tools/check-layers tools/install-packages .ci/run \
+	@shellcheck bench/run tests/run tests/hosts/with-host tools/check-layers tools/install-packages .ci/run \
 	  $(addprefix packaging/,install uninstall make-deb nvfortran) tests/sanitized tests/fuzz/run tests/fuzz/seed
 
 lint-python: $(BUILD)/python/bin/ruff
