@@ -68,7 +68,8 @@ static void mark_with_version_of_driver(char *ptx) {
   if (cuda >= 12060 && cuda < 13000) minor--;
   char mark[32], *line = strstr(ptx, "\n.version ");
   size_t length = snprintf(mark, sizeof mark, ".version %d.%d", major, minor);
-  size_t room = line ? strcspn(++line, "\n") : 0;
+  if (!line) return;
+  size_t room = strcspn(++line, "\n");
   if (room < length) return;
   memset(line, ' ', room);
   memcpy(line, mark, length);

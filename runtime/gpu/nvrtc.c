@@ -98,10 +98,12 @@ bool cufc_nvrtc_builds_for(const KnownGpu *gpu) {
 }
 
 static int compile_program(void *program, const char *const *options, int architecture) {
-  int count = 0;
-  while (options && options[count]) count++;
-  const char *all[count + 2];
-  for (int i = 0; i < count; i++) all[i] = options[i];
+  int given = 0, count = 0;
+  while (options && options[given]) given++;
+  const char *all[given + 2];
+  // NVRTC 12.0 can recurse without end while it records the lines of inlined calls.
+  for (int i = 0; i < given; i++)
+    if (version >= 12010 || strcmp(options[i], "-lineinfo") != 0) all[count++] = options[i];
   char target[40];
   snprintf(target, sizeof target, "--gpu-architecture=sm_%d", architecture);
   all[count++] = target;
