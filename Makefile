@@ -20,13 +20,14 @@ CUFC := $(BUILD)/bin/cufc
 COMPILER_SOURCES := $(wildcard src/*/*.c) runtime/gpu/nvrtc.c runtime/gpu/locate.c runtime/gpu/builtin_source.c
 COMPILER_OBJECTS := $(COMPILER_SOURCES:%.c=$(BUILD)/compiler/%.o)
 INCLUDE_FILES := $(patsubst include/%,$(BUILD)/lib/cufc/include/%,$(wildcard include/*))
+SELF_TEST_FILES := $(patsubst src/driver/%,$(BUILD)/lib/cufc/%,$(wildcard src/driver/self_test/*))
 
 .PHONY: all compiler runtime packages demo bench test clean lint lint-format lint-layers lint-scripts lint-python
 .DELETE_ON_ERROR:
 
 all: compiler runtime
 
-compiler: $(CUFC) $(INCLUDE_FILES) | $(BUILD)/lib/cufc/include
+compiler: $(CUFC) $(INCLUDE_FILES) $(SELF_TEST_FILES) | $(BUILD)/lib/cufc/include
 
 $(CUFC): $(COMPILER_OBJECTS)
 	@mkdir -p $(@D)
@@ -44,6 +45,9 @@ $(BUILD)/lib/cufc/include:
 
 $(BUILD)/lib/cufc/include/%: include/% | $(BUILD)/lib/cufc/include
 	cp $< $@
+
+$(BUILD)/lib/cufc/self_test/%: src/driver/self_test/%
+	install -D -m 644 $< $@
 
 include runtime/runtime.mk
 include packaging/packaging.mk

@@ -44,7 +44,7 @@ typedef struct {
   StringList macros, include_directories, late_directories;
   const char *module_directory;
 
-  int as_nvfortran, static_runtime;
+  int as_nvfortran, static_runtime, skips_self_test;
 
   int depend, phony_dependencies, orders_modules;
   const char *dependency_file;
@@ -101,10 +101,12 @@ int process_wait(pid_t child);
 int process_run(StringList command);
 // Returns what the command printed on both streams.
 const char *process_output(StringList command, int *status);
+// The same for a program that may not start, or may crash: the status is then minus its signal.
+const char *process_try(StringList command, int *status);
 // Runs `job` in a process of its own, so that it finds the compiler's global state fresh.
 bool process_isolate(bool (*job)(void *), void *argument);
-// Children start in that directory from now on; NULL: in ours.
-void process_start_in(const char *directory);
+const char *path_of_command(const char *name); // NULL if there is none
+const char *absolute_path(const char *path);
 const char *temporary_parent(void);                             // the user's TMPDIR
 const char *temporary_directory(void);                          // a new one each time
 StringList files_in(const char *directory, const char *suffix); // their paths, sorted
@@ -117,6 +119,8 @@ void write_text(const char *path, const char *text);
 
 typedef struct {
   const char *banner, *target; // the line that gives its version, and its target triple
+  StringList flags;            // that reach the compiler proper unasked, from a wrapper or its configuration
+  const char *key;             // all of those in one line
   StringList includes;         // what a wrapper adds
   const char *intrinsic_modules;
 } HostIdentity;
@@ -127,6 +131,24 @@ StringList host_command(void);
 const HostIdentity *host_identity(void);
 bool host_is_flang(void);
 const char *host_title(void); // as "gfortran 12.2"
+// Changes directory for good, so it is for an isolated process. The host compiler is still found.
+void host_work_in(const char *directory);
+
+// host_cache.c
+
+typedef struct {
+  const char *name;
+  bool (*is_filled)(const char *folder);
+  void (*fill)(const char *folder);
+} CacheEntry;
+// Returns the entry's folder, which is filled if need be. NULL: none of the roots can be written.
+const char *host_cache_folder(const CacheEntry *entry);
+StringList host_cache_roots(void);
+void publish_file(const char *path, const char *bytes, size_t size); // in one step, for others who read or write it
+
+// self_test.c
+
+void self_test_if_untested(void); // exits if the host compiler fails it
 
 // own_modules.c
 

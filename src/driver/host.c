@@ -182,6 +182,7 @@ bool host_wants_the_standard(void) {
 
 // The user cannot mend generated code, and CUDA Fortran is not standard.
 static bool suits_generated_code(const char *flag) {
+  if (host_is_flang() && strstr(flag, "pad-source")) return false; // our reader has seen to it
   return !asks_for_the_standard(flag) && !starts_with(flag, "-Werror") && !starts_with(flag, "-ffree-line-length-");
 }
 

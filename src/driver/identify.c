@@ -1,8 +1,10 @@
 // Which host compiler a command is. What it would run for an empty source tells, even through a wrapper like mpif90.
 #include "driver/driver.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 // make records the compiler that it was given as FC.
 static const char *default_host(void) {
@@ -19,6 +21,12 @@ StringList host_command(void) {
   StringList command = {0};
   PUSH(command, host_name());
   return command;
+}
+
+void host_work_in(const char *directory) {
+  const char *path = path_of_command(host_name());
+  if (path && path[0] != '/') options.host = absolute_path(path);
+  if (chdir(directory) != 0) fatal_at(NOWHERE, "cannot work in '%s': %s", directory, strerror(errno));
 }
 
 // As "gcc version 12.2.0 (Debian 12.2.0-14)" or "Debian flang-new version 19.1.7 (3)". Vendors change the name.
@@ -43,6 +51,10 @@ static bool read_command(HostIdentity *identity, const char *line) {
   StringList words = line[0] == ' ' ? split_words(line) : (StringList){0};
   bool is_flang = words.count > 1 && equal(words.items[1], "-fc1");
   if (!is_flang && !(words.count && strstr(line, "f951"))) return false;
+  FOR_EACH(word, words) {
+    bool may_change_code = (starts_with(word, "-f") || starts_with(word, "-m")) && !strchr(word, '/');
+    if (may_change_code) PUSH(identity->flags, word);
+  }
   for (int i = 1; i + 1 < words.count; i++) {
     if (equal(words.items[i], "-I")) PUSH(identity->includes, words.items[i + 1]);
     if (equal(words.items[i], "-fintrinsic-modules-path")) identity->intrinsic_modules = words.items[i + 1];
@@ -76,7 +88,9 @@ const HostIdentity *host_identity(void) {
   FOR_EACH(line, lines) {
     read_version(&identity, line);
     if (starts_with(line, "Target: ")) identity.target = line + strlen("Target: ");
-    if (read_command(&identity, line) && identity.banner) return &identity;
+    if (!read_command(&identity, line) || !identity.banner) continue;
+    identity.key = format("%s for %s with %s", identity.banner, identity.target, join(identity.flags, " "));
+    return &identity;
   }
   if (status) fputs(output, stderr);
   fatal_at(NOWHERE, "the host compiler '%s' is not gfortran or flang, and cufc supports no other", host_name());

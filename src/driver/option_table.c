@@ -157,6 +157,7 @@ const OptionRow option_table[] = {
     {"--keep[=<directory>], -gpu=keep, -gpu=keepptx, -gpu=keepgpu, -gpu=keepbin", TEXT(keep_directory), NULL,
      "save the generated Fortran, CUDA C and C"},
     {"--host=<compiler>", TEXT(host), NULL, "the host compiler: gfortran, flang, or a wrapper around one"},
+    {"--no-self-test", SET(skips_self_test, true), NULL, "take an untested version of the host compiler on trust"},
     {"--libs", SET(question, ASK_LIBS), NULL, "print what another compiler needs to link our objects"},
     {"--modules", SET(question, ASK_MODULES), NULL,
      "print the directory of cudafor.mod and its kin for the host compiler"},

@@ -3,11 +3,9 @@
 #include "driver/driver.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,13 +28,11 @@ static const char *installed_folder(void) {
   return variant_folder(host_has_bug(BUG_STRUCTURE_RESULT) ? FOR_FLANG_19 : FOR_LATER_FLANG);
 }
 
-static const char *compiler_key(void) { return format("%s for %s", host_identity()->banner, host_identity()->target); }
-
 static bool is_built(const char *folder) {
   const char *record = read_file(format("%s/" RECORD, folder), NULL);
   StringList lines = split_lines(record ? record : "");
   FOR_EACH(line, lines) {
-    bool holds = line_index == 0 ? equal(line, compiler_key()) : access(format("%s/%s", folder, line), R_OK) == 0;
+    bool holds = line_index == 0 ? equal(line, host_identity()->key) : access(format("%s/%s", folder, line), R_OK) == 0;
     if (!holds) return false;
   }
   return lines.count > 0;
@@ -66,7 +62,6 @@ static void run_or_stop(StringList command, const char *purpose) {
 }
 
 typedef struct {
-  const char *workplace;
   Map pending; // modules that are yet to be compiled
   StringList objects, products;
 } Build;
@@ -81,116 +76,65 @@ static void compile_module(Build *build, Name module) {
     use += strlen("\n  use ");
     compile_module(build, name_from(use, strcspn(use, ", \n")));
   }
-  write_text(format("%s/%s", build->workplace, source), text);
+  write_text(source, text);
   PUSH(build->products, source);
   if (is_one_of(module, device_only_modules)) return;
 
   StringList command = host_command();
   push_all(&command, host_bug_flags());
-  push_all(&command, split_words(host_is_flang() ? "-O0" : "-O1")); // flang would take minutes
+  push_all(&command, split_words(host_is_flang() ? "-O0" : "-O1"));
   push_all(&command, split_words(format("-w -fPIC -frecursive -ffree-line-length-none -c %s", source)));
   run_or_stop(host_dialect(command, true), format("compile cufc's module %s", module));
   PUSH(build->objects, format("%s.o", module));
   PUSH(build->products, format("%s.mod", module));
 }
 
-// Others may be reading the folder, or writing the same files into it from another machine.
-static void publish(const char *folder, const char *name, const char *bytes, size_t size) {
-  const char *path = format("%s/%s", folder, name);
-  size_t old_size;
-  const char *old = read_file(path, &old_size);
-  if (old && old_size == size && memcmp(old, bytes, size) == 0) return;
-  char *draft = format("%s.XXXXXX", path);
-  int file = mkostemp(draft, O_CLOEXEC);
-  if (file < 0) fatal_at(NOWHERE, "cannot write '%s': %s", path, strerror(errno));
-  remove_on_failure(draft);
-  write_file(draft, bytes, size);
-  if (fchmod(file, 0644) != 0 || close(file) != 0 || rename(draft, path) != 0)
-    fatal_at(NOWHERE, "cannot write '%s': %s", path, strerror(errno));
-}
-
-static void build_into(const char *folder) {
-  Build build = {.workplace = temporary_directory()};
+static bool build_in_isolation(void *folder) {
+  host_work_in(temporary_directory());
+  Build build = {0};
   StringList modules = module_names();
   FOR_EACH(module, modules) map_put(&build.pending, module, &build);
-  process_start_in(build.workplace);
   FOR_EACH(module, modules) compile_module(&build, module);
   StringList archiver = split_words("ar rcsD " ARCHIVE);
   push_all(&archiver, build.objects);
   run_or_stop(archiver, "archive cufc's modules");
-  process_start_in(NULL);
 
   PUSH(build.products, ARCHIVE);
+  write_text(RECORD, format("%s\n%s\n", host_identity()->key, join(build.products, "\n")));
+  PUSH(build.products, RECORD);
   FOR_EACH(name, build.products) {
     size_t size;
-    const char *bytes = must_read(format("%s/%s", build.workplace, name), &size);
-    publish(folder, name, bytes, size);
+    const char *bytes = must_read(name, &size);
+    publish_file(format("%s/%s", (const char *)folder, name), bytes, size);
   }
-  const char *record = format("%s\n%s\n", compiler_key(), join(build.products, "\n"));
-  publish(folder, RECORD, record, strlen(record));
+  return true;
+}
+
+static void build_into(const char *folder) {
+  if (!process_isolate(build_in_isolation, (void *)folder)) exit(1);
 }
 
 // Differs with the compiler and with the text of the modules, so that several installations can share a cache.
 static const char *cached_name(void) {
   Text key = {0};
-  text_add(&key, compiler_key());
+  text_add(&key, host_identity()->key);
   StringList modules = module_names();
   FOR_EACH(module, modules) text_printf(&key, " %" PRIx64, hash_string(must_read(source_path(module), NULL)));
   return format("%s-%d.%d-%016" PRIx64, host_is_flang() ? "flang" : "gfortran", host_compiler.major,
                 host_compiler.minor, hash_string(key.data));
 }
 
-static StringList cache_roots(void) {
-  const char *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-  StringList roots = {0};
-  if (caches && caches[0] == '/')
-    PUSH(roots, format("%s/cufc/hosts", caches));
-  else if (home && home[0] == '/')
-    PUSH(roots, format("%s/.cache/cufc/hosts", home));
-  PUSH(roots, format("%s/cufc-hosts-%d", temporary_parent(), (int)geteuid())); // batch jobs may have no home to write
-  return roots;
-}
-
-// Whoever can write there chooses code that programs are linked with.
-static bool is_private(const char *folder) {
-  struct stat status;
-  return lstat(folder, &status) == 0 && status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
-}
-
-static void make_folders(const char *path) {
-  if (mkdir(path, 0700) == 0 || errno != ENOENT) return;
-  make_folders(directory_of(path));
-  mkdir(path, 0700);
-}
-
-// Returns false if the folder cannot be written.
-static bool build_once(const char *folder) {
-  make_folders(folder);
-  int lock = open(format("%s/lock", folder), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-  if (lock < 0) return false;
-  flock(lock, LOCK_EX); // only saves work, so a file system without locks does no harm
-  if (!is_built(folder)) build_into(folder);
-  close(lock);
-  return true;
-}
-
-static const char *cached_folder(void) {
-  const char *name = cached_name();
-  StringList roots = cache_roots();
-  FOR_EACH(root, roots) {
-    const char *folder = format("%s/%s", root, name);
-    make_folders(root);
-    if (is_private(root) && (is_built(folder) || build_once(folder))) return folder;
-  }
-  fatal_at(NOWHERE,
-           "cufc must build its modules for %s, but has no folder of its own to write in: it tried %s; set "
-           "XDG_CACHE_HOME",
-           host_title(), join(roots, " and "));
-}
-
 const char *own_modules_directory(void) {
   static const char *folder;
-  if (!folder) folder = is_built(installed_folder()) ? installed_folder() : cached_folder();
+  if (folder) return folder;
+  folder = is_built(installed_folder()) ? installed_folder()
+                                        : host_cache_folder(&(CacheEntry){cached_name(), is_built, build_into});
+  if (!folder)
+    fatal_at(
+        NOWHERE,
+        "cufc must build its modules for %s, but can write in neither %s; set XDG_CACHE_HOME to a folder of your own",
+        host_title(), join(host_cache_roots(), " nor "));
+  self_test_if_untested();
   return folder;
 }
 

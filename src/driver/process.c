@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 enum { STACK_SIZE = 1 << 29 }; // the compiler recurses over expressions; only the pages that it touches are real
+enum { CANNOT_EXECUTE = 126 }; // as a shell has it
 
 // The main thread only waits for a signal and then cleans up, so the lock guards what it reads.
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -24,7 +25,7 @@ typedef struct {
   const char *name;
 } Child;
 static VEC(Child) children;
-static const char *scratch, *childrens_directory;
+static const char *scratch;
 static StringList unfinished_outputs;
 static int (*supervised)(void);
 
@@ -142,10 +143,18 @@ void process_supervise(int (*work)(void)) {
   _exit(1);
 }
 
+const char *absolute_path(const char *path) {
+  char *here = path[0] == '/' ? NULL : get_current_dir_name();
+  const char *absolute = here ? format("%s/%s", here, path) : path;
+  free(here);
+  return absolute;
+}
+
 const char *temporary_parent(void) {
   static const char *parent;
-  if (!parent) parent = getenv("TMPDIR");
-  if (!parent || !*parent) parent = "/tmp";
+  if (parent) return parent;
+  const char *given = getenv("TMPDIR");
+  parent = given && *given ? absolute_path(given) : "/tmp";
   return parent;
 }
 
@@ -186,26 +195,8 @@ StringList files_in(const char *directory, const char *suffix) {
   return paths;
 }
 
-void process_start_in(const char *directory) { childrens_directory = directory; }
-
-// Returns a descriptor of the directory that we were in. glibc 2.28 has no action of posix_spawn for this.
-static int enter_childrens_directory(char **program) {
-  char *here = get_current_dir_name();
-  if (here && strchr(*program, '/') && **program != '/') *program = format("%s/%s", here, *program);
-  free(here);
-  int previous = open(".", O_PATH | O_CLOEXEC);
-  if (previous < 0 || chdir(childrens_directory) != 0)
-    fatal_at(NOWHERE, "cannot work in '%s': %s", childrens_directory, strerror(errno));
-  return previous;
-}
-
-static void return_to(int directory) {
-  if (fchdir(directory) != 0) fatal_at(NOWHERE, "cannot return to the working directory: %s", strerror(errno));
-  close(directory);
-}
-
-// The child's output goes to the descriptor `output`, unless that is negative.
-static pid_t spawn(StringList command, int output) {
+// The child's output goes to the descriptor `output`, unless that is negative. Returns 0 if it may fail, and has.
+static pid_t spawn(StringList command, int output, bool may_fail) {
   if (options.verbose) fprintf(stderr, "%s\n", join(command, " "));
   fflush(stdout);
   char **arguments = NEW_ARRAY(char *, command.count + 1);
@@ -226,16 +217,14 @@ static pid_t spawn(StringList command, int output) {
 
   pid_t child;
   pthread_mutex_lock(&lock);
-  int our_directory = childrens_directory ? enter_childrens_directory(&arguments[0]) : -1;
   int problem = posix_spawnp(&child, arguments[0], &actions, &attributes, arguments, environ);
-  if (childrens_directory) return_to(our_directory);
-  if (problem) fatal_at(NOWHERE, "cannot run '%s': %s", command.items[0], strerror(problem));
-  PUSH(children, (Child){child, command.items[0]});
+  if (problem && !may_fail) fatal_at(NOWHERE, "cannot run '%s': %s", command.items[0], strerror(problem));
+  if (!problem) PUSH(children, (Child){child, command.items[0]});
   pthread_mutex_unlock(&lock);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (output >= 0) close(output);
-  return child;
+  return problem ? 0 : child;
 }
 
 pid_t process_start(StringList command, const char *log) {
@@ -243,10 +232,10 @@ pid_t process_start(StringList command, const char *log) {
   int output = log ? open(log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600) : -1;
   pthread_mutex_unlock(&lock);
   if (log && output < 0) fatal_at(NOWHERE, "cannot write '%s': %s", log, strerror(errno));
-  return spawn(command, output);
+  return spawn(command, output, false);
 }
 
-int process_wait(pid_t child) {
+static int wait_for(pid_t child, bool may_fail) {
   // The child stays a zombie until it is off the list, so that clean_up never signals a reused number.
   siginfo_t ending = {0};
   bool ended = waitid(P_PID, (id_t)child, &ending, WEXITED | WNOWAIT) == 0;
@@ -258,8 +247,11 @@ int process_wait(pid_t child) {
   pthread_mutex_unlock(&lock);
   if (ended && ending.si_code == CLD_EXITED) return ending.si_status;
   if (ending.si_status == SIGINT) exit(1);
+  if (may_fail) return -ending.si_status;
   fatal_at(NOWHERE, "'%s' was stopped by a signal: %s", entry->name, strsignal(ending.si_status));
 }
+
+int process_wait(pid_t child) { return wait_for(child, false); }
 
 static struct {
   bool (*job)(void *);
@@ -291,15 +283,29 @@ bool process_isolate(bool (*job)(void *), void *argument) {
 int process_run(StringList command) { return process_wait(process_start(command, NULL)); }
 
 // Through a pipe, so that a full disk cannot pass for silence.
-const char *process_output(StringList command, int *status) {
+static const char *output_of(StringList command, int *status, bool may_fail) {
   temporary_directory(); // the child's TMPDIR
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) fatal_at(NOWHERE, "cannot make a pipe: %s", strerror(errno));
-  pid_t child = spawn(command, ends[1]);
+  pid_t child = spawn(command, ends[1], may_fail);
   Text text = {0};
   char block[1 << 12];
   for (ssize_t length; (length = read(ends[0], block, sizeof block)) > 0;) text_append(&text, block, (size_t)length);
   close(ends[0]);
-  *status = process_wait(child);
+  *status = child ? wait_for(child, may_fail) : CANNOT_EXECUTE;
   return text_string(&text);
+}
+
+const char *process_output(StringList command, int *status) { return output_of(command, status, false); }
+const char *process_try(StringList command, int *status) { return output_of(command, status, true); }
+
+const char *path_of_command(const char *name) {
+  if (strchr(name, '/')) return access(name, X_OK) == 0 ? name : NULL;
+  const char *directories = getenv("PATH");
+  char *rest = format("%s", directories && *directories ? directories : "/usr/bin:/bin");
+  for (const char *directory; (directory = strsep(&rest, ":"));) {
+    const char *path = format("%s/%s", *directory ? directory : ".", name);
+    if (access(path, X_OK) == 0) return path;
+  }
+  return NULL;
 }
