@@ -144,6 +144,9 @@ ModuleSearch host_module_search(const char *source_path) {
                          .default_real = options.default_real,
                          .keeps_pure_bodies = options.stdpar || options.openacc || options.offload,
                          .keeps_short_bodies = options.offload};
+  FOR_EACH(word, options.words)
+    if (word.kind == WORD_FLAG) code_rules_apply(&search.rules, word.text);
+  search.rules.never_fuses = options.no_fma; // -Kieee gives the host the same flag, but is for the host alone
   PUSH(search.directories, ".");
   push_all(&search.directories, user_directories(source_path));
   return search;

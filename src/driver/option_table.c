@@ -38,6 +38,10 @@ EFFECT(refuse_with_cuda) {
   options.refused_with_cuda = spelling;
 }
 
+EFFECT(widen_doubles) {
+  if (options.default_real == 8) refuse_with_cuda(row, spelling, value);
+}
+
 static int number_in(const char *spelling, const char *value) {
   char *end;
   long number = strtol(value, &end, 10);
@@ -206,11 +210,18 @@ const OptionRow option_table[] = {
      "default REAL has 8 bytes, in kernels too; DOUBLE PRECISION still has 8"},
     {"-i8, -Mi8, -fdefault-integer-8", SET(default_integer, 8), "-fdefault-integer-8",
      "default INTEGER and LOGICAL have 8 bytes, in kernels too"},
-    {"-r4, -Mnor8", SET(default_real, 4), "-fno-default-real-8 -fno-default-double-8", "default REAL has 4 bytes"},
-    {"-i4, -Mi4", SET(default_integer, 4), "-fno-default-integer-8", "default INTEGER has 4 bytes"},
+    {"-r4, -Mnor8, -fno-default-real-8", SET(default_real, 4), "-fno-default-real-8 -fno-default-double-8",
+     "default REAL has 4 bytes"},
+    {"-i4, -Mi4, -fno-default-integer-8", SET(default_integer, 4), "-fno-default-integer-8",
+     "default INTEGER has 4 bytes"},
     {"-fdefault-real-10, -fdefault-real-16, -freal-<kinds>, -finteger-4-integer-8, -fpack-derived, -fshort-enums, "
-     "-ff2c, -fd-lines-as-code, -fd-lines-as-comments",
+     "-fpack-struct[=<n>], -ff2c, -fd-lines-as-code, -fd-lines-as-comments",
      CALL(refuse_with_cuda), "=", "only for plain Fortran; an error with CUDA Fortran"},
+    {"-fno-default-double-8", CALL(widen_doubles), "=", "after -r8, an error with CUDA Fortran"},
+    {"-fwrapv, -fno-strict-overflow", NOTHING, "=", "integer arithmetic wraps round, in device code too"},
+    {"-fno-sign-zero", NOTHING, "=", "SIGN takes -0.0 for positive, in device code too"},
+    {"-fcx-limited-range", NOTHING, "=", "complex division does not guard against overflow, in device code too"},
+    {"-fmodule-private", NOTHING, "=", "a module's names are private by default"},
     {"-Mallocatable=95, -fno-realloc-lhs", SET(no_reallocation, true), "-fno-realloc-lhs",
      "assignment never allocates its left side"},
     {"-Mallocatable=03, -frealloc-lhs", SET(no_reallocation, false), "-frealloc-lhs", "it does (the default)"},
@@ -274,11 +285,15 @@ const OptionRow option_table[] = {
     {"-Ktrap=inexact", NOTHING, "-ffpe-trap=inexact", "trap inexact results"},
     {"-Ktrap=denorm", NOTHING, "-ffpe-trap=denormal", "trap subnormal operands"},
     {"-Kieee", NOTHING, "-ffp-contract=off", "strict IEEE arithmetic in host code"},
-    {"-Mnofma", SET(no_fma, true), "-ffp-contract=off", "fuse no multiplications and additions, on host or GPU"},
+    {"-Mnofma, -ffp-contract=off", SET(no_fma, true), "-ffp-contract=off",
+     "fuse no multiplications and additions, on host or GPU"},
+    {"-ffp-contract=fast, -ffp-contract=on", SET(no_fma, false), "=", "fuse them (the default)"},
     {"-traceback", NOTHING, "-fbacktrace", "print a backtrace after a failure"},
     {"-Mrecursive", NOTHING, "-frecursive", "local arrays on the stack"},
     {"-Msave, -fno-automatic", SET(static_locals, true), "-fno-automatic", "local variables of host code are static"},
-    {"-finit-<setting>", SET(initializes_locals, true), "=", "local variables of host code start with a given value"},
+    {"-fautomatic", SET(static_locals, false), "=", "they are not (the default)"},
+    {"-finit-<setting>", SET(initializes_locals, true), "=",
+     "local variables start with a given value, in device code too"},
     {"-Mstack_arrays", NOTHING, "-fstack-arrays", "automatic arrays on the stack"},
     {"-byteswapio, -Mbyteswapio", NOTHING, "-fconvert=swap", "swap bytes in unformatted files"},
     {"-tp=px, -tp=x64", NOTHING, NULL, "build for any processor (the default)"},

@@ -10,8 +10,12 @@ static ModuleSearch *module_search;
 
 static ModuleText load_module(Name name, bool intrinsic, Location use) {
   LoadedModule module = summary_load(module_search, name, intrinsic, use);
-  return (ModuleText){module.unit, module.origin == MODULE_FOREIGN, module.origin == MODULE_LIBRARY,
-                      module.default_integer, module.default_real};
+  return (ModuleText){module.unit,
+                      module.origin == MODULE_FOREIGN,
+                      module.origin == MODULE_LIBRARY,
+                      module.default_integer,
+                      module.default_real,
+                      module.rules};
 }
 
 static bool analyze(File *file, ModuleSearch *search, const TranslateOptions *options) {
@@ -19,7 +23,7 @@ static bool analyze(File *file, ModuleSearch *search, const TranslateOptions *op
   if (file->problem) error_at(file->problem_loc, "%s", file->problem);
   if (error_count()) return false;
   sema_analyze(file, &(SemaOptions){options->default_integer, options->default_real, options->managed_allocatables,
-                                    options->offloads_concurrent, options->static_locals, load_module});
+                                    options->offloads_concurrent, search->rules, load_module});
   return !error_count();
 }
 
@@ -40,7 +44,7 @@ Translation translate(File *file, ModuleSearch *search, const TranslateOptions *
   bool offloads = options->offloads_concurrent || options->openacc;
   if (offloads)
     plan_offloading(file, &(OffloadOptions){options->offloads_concurrent, options->openacc, options->offloads_plain,
-                                            options->reports_loops, is_scratch_known, options->initializes_locals});
+                                            options->reports_loops, is_scratch_known, false});
   if (error_count()) return translation;
   bool has_device_code = ir_module.kernels.count;
   FOR_EACH(function, ir_module.functions) has_device_code |= function->linkage == IR_EXPORTED;
@@ -50,6 +54,7 @@ Translation translate(File *file, ModuleSearch *search, const TranslateOptions *
     pass_converge(&ir_module);
     pass_restrict(&ir_module);
     pass_scratch(&ir_module);
+    pass_inlining(&ir_module);
     pass_offsets(&ir_module);
     pass_fuse(&ir_module);
     pass_guard(&ir_module);

@@ -152,6 +152,7 @@ static void emit_block(Output *out, IrBlock block) {
 
 static const char *c_heading(const IrFunction *function) {
   Text text = {0};
+  if (function->never_inline) text_add(&text, "__attribute__((noinline)) ");
   text_printf(&text, "%s %s %s(CufcThread *t", function->always_inline ? "CUFC_ALWAYS_INLINE" : "CUFC_FUNCTION",
               function->result ? c_type(function->result->type) : "void", function->name);
   FOR_EACH(parameter, function->parameters) text_printf(&text, ", %s %s", c_type(parameter->type), parameter->name);

@@ -135,6 +135,8 @@ static void emit_record(Output *out, const IrKernel *kernel, int number) {
   if (kernel->scratch_bytes) {
     line(out, "static long long %s_scratch(CufcThread *t, const void *block) {", symbol);
     emit_unpacking(out, kernel);
+    FOR_EACH(step, kernel->scratch_steps)
+      line(out, "%s %s = %s;", c_type(step->type), step->name, c_expr(out, step->definition));
     line(out, "return %s;", c_expr(out, kernel->scratch_bytes));
     line(out, "}");
   }

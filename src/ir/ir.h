@@ -125,7 +125,7 @@ struct IrFunction {
   IrBlock body;
   Location loc;
   int flags;
-  bool always_inline;
+  bool always_inline, never_inline;
   IrLinkage linkage;
   const char *symbol;    // by which it is linked
   bool is_interoperable; // BIND(C)
@@ -168,7 +168,8 @@ typedef struct {
   // Set by the passes.
   int64_t frame_bytes, shared_bytes, cpu_shared_bytes;
   IrExpr *scratch_bytes;
-  bool restricts_late; // only its specialized versions, which must prove themselves faster, get __restrict__
+  IrVariableList scratch_steps; // what that is computed from, in order: each has the value of its `definition`
+  bool restricts_late;          // only its specialized versions, which must prove themselves faster, get __restrict__
   // Other bodies for `body`, which use its variables.
   IrBlock probe; // sets `passes` if the thread gets through the guards at its start; empty if there are none
   IrVariable *passes;
@@ -191,6 +192,7 @@ IrType *ir_void(void);
 IrType *ir_index(void);
 IrType *ir_last_index(void); // for the last dimension: 64 bits if the module has unchecked offsets
 IrType *ir_integer(int bytes);
+IrType *ir_unsigned(int bytes); // 4 or 8; only to add, subtract and multiply in
 IrType *ir_real(int bytes);
 IrType *ir_complex(int part_bytes);
 IrType *ir_pointer(IrType *element, bool is_volatile);

@@ -28,6 +28,11 @@ IrType *ir_integer(int bytes) {
   return scalar(&types[bytes], IR_INTEGER, 'i', bytes);
 }
 
+IrType *ir_unsigned(int bytes) {
+  static IrType *types[9];
+  return scalar(&types[bytes], IR_INTEGER, 'u', bytes);
+}
+
 IrType *ir_real(int bytes) {
   static IrType *types[9];
   return scalar(&types[bytes], IR_REAL, 'r', bytes);

@@ -1,5 +1,27 @@
 // Constants in device code, and the initial values of its local variables.
-#include "lower/internal.h"
+#include "lower/constant.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static Map overflows; // from an IR number
+static int open_constants;
+
+static _Noreturn void refuse_overflow(const Overflow *overflow) {
+  const Term *term = overflow->term;
+  const char *text =
+      format("'%s' overflows %s, so host and device could disagree on its value; compute it in a wider kind",
+             term_text(term), type_name(term->type));
+  // A module's summary has no lines for its declarations.
+  refuse(term->scope->is_loaded ? NOWHERE : term_location(term), "%s", text);
+}
+
+void check_conversion(const IrExpr *value) {
+  const Overflow *overflow = value ? map_get(&overflows, value) : NULL;
+  if (overflow) refuse_overflow(overflow);
+}
+
+bool is_in_named_constant(void) { return open_constants; }
 
 static IrExpr *number(Type type, Scalar scalar) {
   if (type.class == TYPE_REAL && type.kind == 2)
@@ -14,7 +36,12 @@ static IrExpr *number(Type type, Scalar scalar) {
 static Operand *scalar_constant(Type type, Scalar scalar) {
   if (type.class == TYPE_CHARACTER)
     return memory_operand(type, ir_string(scalar.text, type.length), ir_long(type.length));
-  if (type.class != TYPE_DERIVED) return value_operand(type, number(type, scalar));
+  if (scalar.overflow && !scalar.overflow->is_wrapped) refuse_overflow(scalar.overflow);
+  if (type.class != TYPE_DERIVED) {
+    IrExpr *value = number(type, scalar);
+    if (scalar.overflow) map_put(&overflows, value, (void *)scalar.overflow);
+    return value_operand(type, value);
+  }
   Operand *object = temporary(type, NULL, 0, NULL);
   FOR_EACH(component, type.derived->components)
     assign(component_of(object, component), constant_operand(scalar.components[component_index]));
@@ -32,6 +59,7 @@ static IrExpr *table_of(const Value *value) {
   table =
       ir_variable("table", ir_array(value_type(type), (int64_t)value->elements.count << is_complex), IR_TABLE, NULL);
   FOR_EACH(scalar, value->elements) {
+    if (scalar.overflow && !scalar.overflow->is_wrapped) refuse_overflow(scalar.overflow);
     PUSH(table->values, number(type, scalar));
     if (is_complex) PUSH(table->values, number(type, (Scalar){.re = scalar.im}));
   }
@@ -56,9 +84,18 @@ Operand *constant_operand(const Value *value) {
   return array;
 }
 
+typedef struct {
+  Term *term;
+  Operand *value;
+} Evaluation;
+
+static void attempt_evaluation(void *context) {
+  Evaluation *evaluation = context;
+  evaluation->value = evaluate(evaluation->term);
+}
+
 // One that sema could not evaluate is computed where it is used.
 Operand *named_constant(Symbol *symbol) {
-  static int depth;
   Term *initial = initial_term(symbol);
   if (symbol->value) {
     Operand *constant = constant_operand(symbol->value);
@@ -66,11 +103,14 @@ Operand *named_constant(Symbol *symbol) {
       if (symbol->bounds[i].lower) constant->dimensions[i].lower = evaluate_long(symbol->bounds[i].lower);
     return constant;
   }
-  if (!initial || initial->kind == TERM_UNKNOWN || depth > 100)
+  if (!initial || initial->kind == TERM_UNKNOWN || open_constants > 100)
     refuse(NOWHERE, "cufc cannot work out the value of '%s'", symbol->spelling);
-  depth++;
-  Operand *value = evaluate(initial);
-  depth--;
+  Evaluation evaluation = {.term = initial};
+  open_constants++;
+  attempt(attempt_evaluation, &evaluation);
+  open_constants--;
+  Operand *value = evaluation.value;
+  if (!value) abandon();
   Dimension *shape = declared_shape(symbol);
   for (int i = 0; i < symbol->rank && i < value->rank; i++)
     if (!shape[i].extent) shape[i].extent = extent_of(value, i);
@@ -134,4 +174,43 @@ void apply_initial_value(Symbol *symbol, const Operand *variable) {
       FOR_EACH(object, statement->exprs.items[i]->items) apply_data(symbol, object->term, values, &next);
     }
   }
+}
+
+static const char *initial_setting(Type type, const CodeRules *rules) {
+  switch (type.class) {
+  case TYPE_INTEGER: return rules->initial_integer;
+  case TYPE_REAL:
+  case TYPE_COMPLEX: return rules->initial_real;
+  case TYPE_LOGICAL: return rules->initial_logical;
+  case TYPE_CHARACTER: return rules->initial_character;
+  default: return rules->initializes_derived ? "" : NULL;
+  }
+}
+
+static Scalar initial_number(const char *setting) {
+  double real = strstr(setting, "nan")   ? NAN
+                : equal(setting, "inf")  ? INFINITY
+                : equal(setting, "-inf") ? -INFINITY
+                                         : 0;
+  return (Scalar){.integer = equal(setting, "true") ? 1 : strtoll(setting, NULL, 10), .re = real, .im = real};
+}
+
+void apply_initial_flags(const Operand *variable, const CodeRules *rules) {
+  Type type = variable->type;
+  const char *setting = initial_setting(type, rules);
+  if (!setting) return;
+  Operand *scalar = element(variable, open_nest(variable));
+  if (type.class == TYPE_DERIVED) {
+    FOR_EACH(component, type.derived->components) {
+      Operand *part = component_of(scalar, component);
+      part->descriptor ? store_descriptor(part->descriptor, NULL) : apply_initial_flags(part, rules);
+    }
+  } else if (type.class == TYPE_CHARACTER) {
+    ir_assign(ir_load(ir_offset(scalar->address, ir_open_count(scalar->length))),
+              ir_int(initial_number(setting).integer));
+    ir_close();
+  } else {
+    assign(scalar, scalar_constant(type, initial_number(setting)));
+  }
+  close_nest(variable);
 }

@@ -1,5 +1,5 @@
 // Expressions. Scalar ones are computed at once; an elemental one over arrays waits until its elements are asked for.
-#include "lower/internal.h"
+#include "lower/constant.h"
 
 #include <math.h>
 
@@ -18,7 +18,32 @@ IrExpr *holds_or(const Operand *optional, bool otherwise) {
   return optional->present ? ir_select(optional->present, holds, ir_int(otherwise)) : holds;
 }
 
+static const CodeRules *rules(void) { return rules_of(frame ? frame->scope : NULL); }
+
+// C lets only unsigned arithmetic wrap round. Narrower integers are computed as ints, and so cannot overflow there.
+static bool must_wrap(const IrType *type) {
+  return rules()->wraps_integers && type->kind == IR_INTEGER && type->size >= 4;
+}
+
+static IrExpr *operate_wrapping(const char *name, IrExpr *left, IrExpr *right) {
+  IrType *type = left->type;
+  return ir_cast(type, ir_binary(ir_cast(ir_unsigned((int)type->size), left), name, ir_cast(type, right)));
+}
+
+// a * conjg(b) / abs(b)**2
+static IrExpr *divide_simply(IrExpr *a, IrExpr *b) {
+  const char *suffix = a->type->suffix;
+  b = ir_hold(b);
+  IrExpr *conjugate = ir_hold(IR_BUILTIN(b->type, format("conjg_%s", suffix), b));
+  IrExpr *product = ir_hold(IR_BUILTIN(a->type, format("mul_%s", suffix), a, conjugate));
+  IrExpr *re = ir_field(b, 0), *im = ir_field(b, 1);
+  IrExpr *norm = ir_hold(ir_add(ir_multiply(re, re), ir_multiply(im, im)));
+  return IR_BUILTIN(a->type, format("make_%s", suffix), ir_binary(ir_field(product, 0), "/", norm),
+                    ir_binary(ir_field(product, 1), "/", norm));
+}
+
 static IrExpr *operate_on_complex(const char *name, IrExpr *left, IrExpr *right) {
+  if (equal(name, "/") && rules()->divides_simply) return divide_simply(left, right);
   static const char *const functions[][2] = {{"+", "add"}, {"-", "sub"}, {"*", "mul"}, {"/", "div"}, {"**", "power"}};
   for (int i = 0; i < COUNT_OF(functions); i++)
     if (equal(name, functions[i][0]))
@@ -34,6 +59,8 @@ IrExpr *operate(const char *name, Type type, IrExpr *left, IrExpr *right) {
                    {".neqv.", "!=", "^"}, {"==", "==", "=="},  {"/=", "!=", "!="},
                    {"iand", NULL, "&"},   {"ior", NULL, "|"},  {"ieor", NULL, "^"}};
   if (type.class == TYPE_COMPLEX) return operate_on_complex(name, left, right);
+  if (type.class == TYPE_INTEGER && is_one_of(name, " + - * ") && must_wrap(left->type))
+    return operate_wrapping(name, left, right);
   if (equal(name, "max") || equal(name, "min") || equal(name, "**"))
     return IR_BUILTIN(left->type, format("%s_%s", equal(name, "**") ? "power" : name, left->type->suffix), left, right);
   for (int i = 0; i < COUNT_OF(spellings); i++) {
@@ -67,7 +94,9 @@ static Operand *apply_unary(const Term *term, const Operand *operand) {
   Type type = working_type(term->type);
   IrExpr *value = load_as(operand, type);
   if (equal(term->name, ".not.")) value = ir_unary(type.class == TYPE_LOGICAL ? "!" : "~", value);
-  if (equal(term->name, "-"))
+  if (equal(term->name, "-") && must_wrap(value->type))
+    value = operate_wrapping("-", ir_number(value->type, 0), value);
+  else if (equal(term->name, "-"))
     value = type.class == TYPE_COMPLEX ? IR_BUILTIN(value->type, format("neg_%s", value->type->suffix), value)
                                        : ir_unary("-", value);
   return value_operand(term->type, convert(value, type, term->type));
@@ -79,6 +108,12 @@ static IrExpr *scale_complex(const Term *term, const Operand *complex, const Ope
   IrExpr *x = ir_hold(load_as(factor, type_of(TYPE_REAL, term->type.kind)));
   return IR_BUILTIN(z->type, format("make_%s", z->type->suffix), ir_binary(ir_field(z, 0), term->name, x),
                     ir_binary(ir_field(z, 1), term->name, x));
+}
+
+// The flags of this file reach the C compiler, but not those of a module from another. And the host compiler fuses
+// nothing in a named constant.
+static bool must_round_product(const Term *product) {
+  return is_in_named_constant() || (product->scope->is_loaded && rules_of(product->scope)->never_fuses);
 }
 
 static Operand *apply_binary(Term *term, const Operand *left, const Operand *right) {
@@ -99,6 +134,8 @@ static Operand *apply_binary(Term *term, const Operand *left, const Operand *rig
     IrExpr *first = load_as(left, type);
     value = operate(term->name, type, first, load_as(right, type));
   }
+  if (type.class == TYPE_REAL && (multiplies || equal(term->name, "**")) && must_round_product(term))
+    value = ir_hold(value); // pass_fuse does not look through a variable
   return value_operand(term->type, convert(value, term->type.class == TYPE_LOGICAL ? term->type : type, term->type));
 }
 

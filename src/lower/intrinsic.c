@@ -48,6 +48,10 @@ static Operand *call_prelude(Term *call, OperandList scalars) {
     IntrinsicDummy dummy = intrinsic_dummy(intrinsic, actual_index);
     if (dummy.letters[0] != 'k') PUSH(arguments, prelude_argument(call, dummy, actual, type));
   }
+  if (is_intrinsic(call, "sign") && type.class == TYPE_REAL && rules_of(call->scope)->ignores_sign_of_zero) {
+    IrExpr *sign = ir_hold(LAST(arguments)), *zero = ir_float(sign->type, 0);
+    LAST(arguments) = ir_select(ir_binary(sign, "==", zero), zero, sign);
+  }
   PUSH(arguments, NULL);
   if (!intrinsic->result) {
     ir_do(ir_builtin_of(ir_void(), name, arguments.items));

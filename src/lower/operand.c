@@ -1,5 +1,5 @@
 // Operands: their elements, temporaries, and the loops that go over them.
-#include "lower/internal.h"
+#include "lower/constant.h"
 
 Operand *value_operand(Type type, IrExpr *value) { return NEW(Operand, .type = type, .value = value); }
 
@@ -129,6 +129,7 @@ static bool can_convert(Type to, Type from) {
 IrExpr *load_as(const Operand *scalar, Type type) {
   if (!can_convert(type, scalar->type))
     refuse(NOWHERE, "%s is needed here, not %s", type_name(type), type_name(scalar->type));
+  if (type.class != scalar->type.class || type.kind > scalar->type.kind) check_conversion(scalar->value);
   if (type.class != TYPE_DERIVED) return convert(load(scalar), scalar->type, type);
   // An extension begins with its parent.
   return scalar->value ? scalar->value : ir_load(ir_cast(ir_pointer(value_type(type), false), scalar->address));

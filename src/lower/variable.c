@@ -1,5 +1,5 @@
 // Where each variable of device code lives. All of a scope's are bound on entry, so that their bounds are fixed then.
-#include "lower/internal.h"
+#include "lower/constant.h"
 
 Origin *new_origin(bool may_alias) { return NEW(Origin, .may_alias = may_alias, .is_written = NEW(bool, false)); }
 
@@ -173,6 +173,7 @@ static Operand *new_variable(Symbol *symbol) {
   }
   if (has(symbol, ATTR(SHARED)) && !has(symbol, ATTR(POINTER))) return static_shared(symbol);
   Operand *object = local_variable(symbol);
+  if (!object->descriptor && !symbol->initial) apply_initial_flags(object, rules_of(symbol->owner));
   if (!object->descriptor) initialize(object);
   if (!object->descriptor) apply_initial_value(symbol, object);
   if (!object->descriptor && !symbol->is_result && has_allocatable_component(symbol->type)) PUSH(frame->heap, object);
@@ -190,7 +191,7 @@ Operand *variable(Symbol *symbol, Location use) {
   }
   if (is_module_data(symbol) || (takes_host_procedures && is_mapped_module_data(symbol)))
     return module_variable(symbol);
-  bool is_local = symbol->owner->is_device || (!frame->loop && unit_scope(symbol->owner) == frame->scope);
+  bool is_local = is_thread_local(symbol) || (!frame->loop && unit_scope(symbol->owner) == frame->scope);
   if (!is_local && !map_get(&frame->given, symbol))
     refuse(use, "'%s' is a host variable, which device code cannot reach", symbol->spelling);
   bind_symbol(symbol, &pending);
@@ -206,6 +207,7 @@ static void bind_declared(void *argument) {
   bool is_fresh = is_intent_out(symbol) || (symbol->is_result && map_get(&frame->given, symbol));
   // The threads of a kernel share its arguments, so none of them may reset one.
   if (!is_fresh || has(symbol, ATTR(POINTER)) || is_kernel(frame->scope->procedure->attributes)) return;
+  if (symbol->is_result && !symbol->rank) apply_initial_flags(object, rules_of(symbol->owner));
   if (symbol->form == FORM_ASSUMED_SIZE || !(object->descriptor || has_default_initialization(object->type))) return;
   ir_open_if(object->present ? object->present : ir_int(1));
   (object->descriptor ? release : initialize)(object);

@@ -13,6 +13,9 @@ void pass_converge(IrModule *module);
 // Marks the multiplications and additions that a GPU does in one step.
 void pass_fuse(IrModule *module);
 
+// Keeps functions out of line where inlining all calls would multiply the code beyond reason.
+void pass_inlining(IrModule *module);
+
 // Decides whether 32 bits are enough for whole offsets.
 void pass_offsets(IrModule *module);
 

@@ -1,7 +1,6 @@
 // Evaluating constant expressions. Whatever cannot be evaluated here is computed at run time instead.
 #include "sema/internal.h"
 
-#include <complex.h>
 #include <math.h>
 
 enum { MOST_ELEMENTS = 1 << 20, MOST_CHARACTERS = 1 << 24 };
@@ -32,7 +31,7 @@ static double nearest_half(double x) {
   return fabs(rounded) > LARGEST ? copysign(INFINITY, x) : rounded;
 }
 
-Scalar convert_scalar(Scalar scalar, Type from, Type to) {
+static Scalar converted_value(Scalar scalar, Type from, Type to) {
   bool from_integer = from.class == TYPE_INTEGER || from.class == TYPE_BOZ || from.class == TYPE_LOGICAL;
   switch (to.class) {
   case TYPE_INTEGER: {
@@ -48,11 +47,17 @@ Scalar convert_scalar(Scalar scalar, Type from, Type to) {
     if (to.class == TYPE_COMPLEX && from.class == TYPE_COMPLEX) result.im = scalar.im;
     if (to.kind == 2) return (Scalar){.re = nearest_half(result.re)};
     if (to.kind == 4 && from_integer) return (Scalar){.re = (float)scalar.integer}; // not rounded twice
-    return to.kind <= 4 ? (Scalar){.re = (float)result.re, .im = (float)result.im} : result;
+    return to.kind <= 4 ? (Scalar){.re = nearest_float(result.re), .im = nearest_float(result.im)} : result;
   }
   case TYPE_CHARACTER: return (Scalar){.text = format("%-*.*s", (int)to.length, (int)to.length, scalar.text)};
   default: return scalar;
   }
+}
+
+Scalar convert_scalar(Scalar scalar, Type from, Type to) {
+  Scalar result = converted_value(scalar, from, to);
+  result.overflow = same_type(from, to) ? scalar.overflow : overflow_of_conversion(scalar, from, to);
+  return result;
 }
 
 // Returns -1 if it is too large to count.
@@ -239,6 +244,7 @@ static const Value *fold_subscript(Term *subscript, int64_t lower, int64_t upper
   if (!listed && (subscript->kind != TERM_RANGE || !fold_triplet(subscript, lower, upper, &triplet))) return NULL;
   for (int64_t i = 0; i < (listed ? listed->elements.count : triplet.count); i++) {
     int64_t index = listed ? listed->elements.items[i].integer : triplet.first + i * triplet.step;
+    if (listed && listed->elements.items[i].overflow) return NULL;
     if (index < lower || index > upper) return NULL;
     PUSH(places->elements, (Scalar){.integer = index - lower});
   }
@@ -313,6 +319,7 @@ const Value *fold_elementwise(Term *term, ScalarFolder *folder) {
       if (values[i]) arguments[i] = values[i]->elements.items[values[i]->rank ? n : 0];
     Scalar scalar = {0};
     if (!folder(term, arguments, &scalar)) return NULL;
+    scalar.overflow = overflow_of_elemental(term, arguments);
     PUSH(result->elements,
          term->type.class == TYPE_CHARACTER ? scalar : convert_scalar(scalar, term->type, term->type));
   }
@@ -337,22 +344,6 @@ static bool fold_integers(Name name, int64_t a, int64_t b, int64_t *result) {
   return name[0] != '.';
 }
 
-// glibc defines CMPLX only for gcc.
-static long double complex complex_of(long double re, long double im) { return __builtin_complex(re, im); }
-
-static bool fold_floats(Name name, Scalar a, Scalar b, bool is_complex, Scalar *result) {
-  long double complex x = complex_of(a.re, a.im);
-  long double complex y = complex_of(b.re, b.im);
-  long double complex z = 0;
-  if (equal(name, "+")) z = complex_of(a.re + b.re, a.im + b.im);
-  if (equal(name, "-")) z = complex_of(a.re - b.re, a.im - b.im);
-  if (equal(name, "*")) z = is_complex ? x * y : a.re * b.re;
-  if (equal(name, "/")) z = is_complex ? x / y : a.re / b.re;
-  if (equal(name, "**")) z = powl(a.re, b.re);
-  *result = (Scalar){.re = (double)creall(z), .im = (double)cimagl(z)};
-  return !(is_complex && equal(name, "**"));
-}
-
 static bool fold_operation(const Term *term, const Scalar *arguments, Scalar *result) {
   Name name = term->name;
   Type type = term->operand_type;
@@ -369,7 +360,7 @@ static bool fold_operation(const Term *term, const Scalar *arguments, Scalar *re
   }
   Scalar b = convert_scalar(arguments[1], operand(term, 1)->type, type);
   if (term->type.class == TYPE_INTEGER) return fold_integers(name, a.integer, b.integer, &result->integer);
-  if (term->type.class != TYPE_LOGICAL) return fold_floats(name, a, b, type.class == TYPE_COMPLEX, result);
+  if (term->type.class != TYPE_LOGICAL) return fold_real_operation(term, arguments, result);
   bool same = a.integer == b.integer && a.re == b.re && a.im == b.im;
   bool less = a.integer < b.integer || a.re < b.re;
   bool greater = a.integer > b.integer || a.re > b.re;
@@ -419,6 +410,9 @@ const Value *fold(Term *term) {
 
 bool fold_integer(Term *term, int64_t *result) {
   const Value *value = term->rank == 0 && term->type.class == TYPE_INTEGER ? fold(term) : NULL;
-  if (value) *result = value->elements.items[0].integer;
-  return value != NULL;
+  if (!value) return false;
+  Scalar scalar = value->elements.items[0];
+  if (scalar.overflow) return false; // the host compiler may take it for another number
+  *result = scalar.integer;
+  return true;
 }

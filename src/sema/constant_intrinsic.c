@@ -1,10 +1,11 @@
 // Intrinsic functions in constant expressions.
+#include "base/host_compiler.h"
 #include "sema/internal.h"
 
 #include <float.h>
 #include <math.h>
 
-// The number models of the kinds that the host compiler has.
+// The number models of the kinds that the host compilers have, in the order in which they are selected.
 typedef struct {
   TypeClass class;
   int kind, digits, precision, range, min_exponent, max_exponent;
@@ -16,14 +17,20 @@ static const Model models[] = {
     {TYPE_INTEGER, 4, 31, 0, 9, 0, 0},
     {TYPE_INTEGER, 8, 63, 0, 18, 0, 0},
     {TYPE_INTEGER, 16, 127, 0, 38, 0, 0},
+    {TYPE_REAL, 2, 11, 3, 4, -13, 16},
+    {TYPE_REAL, 3, 8, 2, 37, -125, 128},
     {TYPE_REAL, 4, 24, 6, 37, -125, 128},
     {TYPE_REAL, 8, 53, 15, 307, -1021, 1024},
 #if LDBL_MANT_DIG == 64
     {TYPE_REAL, 10, 64, 18, 4931, -16381, 16384},
 #endif
     {TYPE_REAL, 16, 113, 33, 4931, -16381, 16384},
-    {TYPE_REAL, 2, 11, 3, 4, -13, 16},
 };
+
+static bool host_has_kind(const Model *model) {
+  if (model->class != TYPE_REAL) return true;
+  return model->kind < 4 ? host_compiler.family == HOST_FLANG : model->kind < 16 || !host_compiler.lacks_real16;
+}
 
 static const Value *integer_value(const Term *call, int64_t value) {
   return scalar_value(call->type, (Scalar){.integer = value});
@@ -66,7 +73,8 @@ static const Value *fold_selected_kind(const Term *call, TypeClass class) {
     if (argument && !fold_integer(argument, &wanted[i])) return NULL;
   }
   for (int i = 0; i < COUNT_OF(models); i++)
-    if (models[i].class == class && models[i].precision >= wanted[0] && models[i].range >= wanted[1])
+    if (models[i].class == class && host_has_kind(&models[i]) && models[i].precision >= wanted[0] &&
+        models[i].range >= wanted[1])
       return integer_value(call, models[i].kind);
   return integer_value(call, -1);
 }
@@ -125,25 +133,6 @@ static const Value *fold_inquiry(const Term *call) {
       is_intrinsic(call, "ubound"))
     return fold_bounds(call);
   return fold_model_inquiry(call, first->type);
-}
-
-static bool fold_real_function(const Term *call, const Scalar *x, Scalar *result) {
-  static const struct {
-    const char *name;
-    long double (*function)(long double);
-  } functions[] = {
-      {"abs", fabsl},     {"sqrt", sqrtl}, {"exp", expl},      {"log", logl},     {"log10", log10l}, {"sin", sinl},
-      {"cos", cosl},      {"tan", tanl},   {"asin", asinl},    {"acos", acosl},   {"atan", atanl},   {"sinh", sinhl},
-      {"cosh", coshl},    {"tanh", tanhl}, {"aint", truncl},   {"anint", roundl}, {"nint", roundl},  {"floor", floorl},
-      {"ceiling", ceill}, {"erf", erfl},   {"gamma", tgammal},
-  };
-  for (int i = 0; i < COUNT_OF(functions); i++) {
-    if (!is_intrinsic(call, functions[i].name)) continue;
-    *result = convert_scalar((Scalar){.re = (double)functions[i].function(x[0].re)}, type_of(TYPE_REAL, 8), call->type);
-    return true;
-  }
-  if (is_intrinsic(call, "atan2")) result->re = (double)atan2l(x[0].re, x[1].re);
-  return is_intrinsic(call, "atan2");
 }
 
 static bool fold_integer_function(const Term *call, const Scalar *x, int64_t *result) {
@@ -217,7 +206,7 @@ static bool fold_elemental(const Term *call, const Scalar *x, Scalar *result) {
   } else if (call->operand_type.class == TYPE_INTEGER && call->operand_type.kind > 0 && call->operand_type.kind <= 8) {
     return fold_integer_function(call, x, &result->integer);
   } else {
-    return first.class == TYPE_REAL && fold_real_function(call, x, result);
+    return fold_real_intrinsic(call, x, result);
   }
   return true;
 }
@@ -237,10 +226,7 @@ static const Value *fold_reshape(const Term *call) {
   return result;
 }
 
-static const Value *fold_integer_reduction(const Term *call) {
-  const Value *array =
-      call->source->items.count == 1 && call->type.class == TYPE_INTEGER ? fold(operand(call, 0)) : NULL;
-  if (!array || !array->elements.count) return NULL;
+static const Value *fold_integer_reduction(const Term *call, const Value *array) {
   uint64_t sum = 0;
   uint64_t product = 1;
   int64_t least = INT64_MAX;
@@ -257,11 +243,22 @@ static const Value *fold_integer_reduction(const Term *call) {
   return is_intrinsic(call, "maxval") ? integer_value(call, most) : NULL;
 }
 
+static const Value *fold_reduction(const Term *call) {
+  const Value *array = call->source->items.count == 1 && !call->rank ? fold(operand(call, 0)) : NULL;
+  if (!array || !array->elements.count || !is_numeric(call->type)) return NULL;
+  const Value *folded = (call->type.class == TYPE_INTEGER ? fold_integer_reduction : fold_real_reduction)(call, array);
+  if (!folded) return NULL;
+  Scalar result = convert_scalar(folded->elements.items[0], call->type, call->type);
+  result.overflow = overflow_of_reduction(call, array);
+  return scalar_value(call->type, result);
+}
+
 const Value *fold_intrinsic(Term *call) {
   int flags = call->intrinsic->flags;
   if (flags & INQUIRY) return fold_inquiry(call);
   if (flags & ELEMENTAL) return fold_elementwise(call, fold_elemental);
-  if (flags & REDUCES) return fold_integer_reduction(call);
+  if (flags & REDUCES) return fold_reduction(call);
+  if (is_intrinsic(call, "dot_product")) return fold_dot_product(call);
   if (is_intrinsic(call, "reshape")) return fold_reshape(call);
   if (is_intrinsic(call, "selected_int_kind")) return fold_selected_kind(call, TYPE_INTEGER);
   if (is_intrinsic(call, "selected_real_kind")) return fold_selected_kind(call, TYPE_REAL);

@@ -24,7 +24,7 @@ static void describe(Symbol *symbol, const Stmt *statement, const Entity *entity
 static void declare_entities(Scope *scope, Stmt *statement) {
   Attributes bits = attribute_bits(statement->attributes);
   if (!statement->entities.count) {
-    scope->default_private |= (bits & ATTR(PRIVATE)) != 0;
+    if (bits & (ATTR(PRIVATE) | ATTR(PUBLIC))) scope->default_private = bits & ATTR(PRIVATE);
     scope->saves_all |= (bits & ATTR(SAVE)) != 0;
   }
   FOR_EACH(entity, statement->entities) {
@@ -293,6 +293,8 @@ Scope *declare_unit(Unit *unit, Scope *parent) {
   if (!unit->scope) unit->scope = new_scope(is_module ? SCOPE_MODULE : SCOPE_PROGRAM, parent, unit);
   Scope *scope = unit->scope;
   if (unit->kind == UNIT_SUBMODULE) attach_submodule(scope, unit);
+  bool has_own_rules = !scope->is_loaded || scope->rules;
+  if (unit->kind == UNIT_MODULE && has_own_rules) scope->default_private = rules_of(scope)->private_by_default;
   if (scope->procedure) {
     scope->procedure->scope = scope;
     if (!scope->is_interface && (unit->kind == UNIT_MODULE_PROCEDURE || has(scope->procedure, ATTR(MODULE))))

@@ -61,6 +61,20 @@ int64_t static_extent(Term *term, int dimension); // -1 unless constant
 typedef bool ScalarFolder(const Term *term, const Scalar *arguments, Scalar *result);
 const Value *fold_elementwise(Term *term, ScalarFolder *folder);
 
+// constant_overflow.c
+// Each returns what to record in the result, given the arguments as they were.
+const Overflow *overflow_of_elemental(const Term *term, const Scalar *arguments);
+const Overflow *overflow_of_reduction(const Term *call, const Value *array);
+const Overflow *overflow_of_conversion(Scalar scalar, Type from, Type to);
+
+// constant_real.c
+double nearest_float(double value);
+// Each rounds as the host compiler does. They return false for what they cannot evaluate.
+bool fold_real_operation(const Term *term, const Scalar *arguments, Scalar *result);
+bool fold_real_intrinsic(const Term *call, const Scalar *arguments, Scalar *result);
+const Value *fold_real_reduction(const Term *call, const Value *array);
+const Value *fold_dot_product(const Term *call);
+
 // openacc.c
 void resolve_clauses(Scope *scope, const Stmt *directive);
 void declare_on_device(Scope *scope, const Stmt *directive);

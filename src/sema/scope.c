@@ -12,6 +12,7 @@ Scope *new_scope(ScopeKind kind, Scope *parent, Unit *unit) {
   scope->is_loaded = parent->is_loaded;
   scope->default_integer = parent->default_integer;
   scope->default_real = parent->default_real;
+  scope->rules = parent->rules;
   scope->is_foreign = parent->is_foreign;
   scope->is_library = parent->is_library;
   return scope;
@@ -21,6 +22,8 @@ Scope *unit_scope(Scope *scope) {
   while (!scope->unit && scope->parent) scope = scope->parent;
   return scope;
 }
+
+const CodeRules *rules_of(const Scope *scope) { return scope && scope->rules ? scope->rules : &sema_options.rules; }
 
 const char *qualified_name(const Scope *scope) {
   if (!scope->unit) return qualified_name(scope->parent);
@@ -197,6 +200,7 @@ Scope *find_module(Name name, bool intrinsic, Location use) {
   text.unit->scope->is_loaded = true;
   text.unit->scope->default_integer = text.default_integer;
   text.unit->scope->default_real = text.default_real;
+  text.unit->scope->rules = text.rules;
   text.unit->scope->is_foreign = text.is_foreign;
   text.unit->scope->is_library = text.is_library;
   return declare_unit(text.unit, NULL);

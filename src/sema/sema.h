@@ -6,6 +6,7 @@
 #define CUFC_SEMA_H
 
 #include "abi/abi.h"
+#include "base/code_rules.h"
 #include "syntax/syntax.h"
 
 typedef struct Scope Scope;
@@ -131,6 +132,7 @@ struct Scope {
   Stmt *block; // that opens a SCOPE_BLOCK
   Symbol *procedure;
   int default_integer, default_real; // 0: those of this compilation
+  const CodeRules *rules;            // see rules_of
   Map names;                         // to SymbolList *, since a type and a generic may share a name
   SymbolList symbols;
   SymbolList namelisted; // by its NAMELIST statements, wherever they are declared
@@ -150,11 +152,21 @@ struct Scope {
   Symbol *result;
 };
 
+// Integer arithmetic on constants that left the range of its kind. cufc wraps round at each step, as flang does,
+// whereas gfortran goes on with the true value, and wraps only what it puts into the program.
+typedef struct {
+  const Term *term; // where it first happened
+  bool is_wrapped;  // the two agree as long as the value keeps its kind
+  bool is_known;    // the true value fits in 128 bits
+  uint64_t exact[2];
+} Overflow;
+
 typedef struct {
   int64_t integer; // also a logical or BOZ
   double re, im;
   const char *text;
   const Value **components; // NULL for one that is disassociated or unallocated
+  const Overflow *overflow; // that it stems from, or NULL
 } Scalar;
 
 // A constant, with its elements in array element order.
@@ -242,11 +254,13 @@ typedef struct {
   Unit *unit;
   bool is_foreign, is_library;
   int default_integer, default_real;
+  const CodeRules *rules;
 } ModuleText;
 
 typedef struct {
   int default_integer, default_real;
-  bool managed_allocatables, offloads_concurrent, static_locals;
+  bool managed_allocatables, offloads_concurrent;
+  CodeRules rules;
   ModuleText (*load_module)(Name name, bool intrinsic, Location use);
 } SemaOptions;
 
@@ -279,6 +293,7 @@ Symbol *lookup_specific(Scope *scope, Name name);
 Symbol *own_symbol(const Scope *scope, Name name); // not a type or generic
 Symbol *find_external(Name name);                  // a procedure that this file defines outside any module
 Scope *unit_scope(Scope *scope);                   // the nearest that is not a block or construct
+const CodeRules *rules_of(const Scope *scope);     // those of its own file; with NULL, of this one
 bool is_public(const Scope *module, Name name);
 bool is_saved(const Symbol *variable);
 bool is_static(Symbol *variable);          // on the host: saved, or made so by -Msave

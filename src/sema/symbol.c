@@ -132,7 +132,7 @@ bool is_saved(const Symbol *variable) {
 
 bool is_static(Symbol *variable) {
   const Symbol *procedure = unit_scope(variable->owner)->procedure;
-  if (is_saved(variable) || !sema_options.static_locals || !procedure) return is_saved(variable);
+  if (is_saved(variable) || !rules_of(variable->owner)->static_locals || !procedure) return is_saved(variable);
   return !variable->is_dummy && !variable->is_result && !has(procedure, ATTR(RECURSIVE) | ATTR(PURE)) &&
          (has_constant_shape(variable) || has(variable, ATTR(ALLOCATABLE) | ATTR(POINTER)));
 }

@@ -5,7 +5,7 @@
 #include "summary/summary.h"
 
 // A summary opens with comment lines:
-//   ! cufc summary VERSION free|fixed backslash=0|1 integer=KIND real=KIND
+//   ! cufc summary VERSION free|fixed backslash=0|1 integer=KIND real=KIND openacc=0|1 FLAG...
 //   ! uses NAME HASH DIRECTORY      (one for each module of the user's that it names)
 #define SUMMARY_OPENING "! cufc summary "
 #define SUMMARY_USES "\n! uses "

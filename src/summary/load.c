@@ -65,12 +65,19 @@ static Unit *parse_module(Source *source, Name name, Location use) {
 
 static LoadedModule from_text(const char *path, const char *text, ModuleOrigin origin, Name name, Location use) {
   Source *source = source_from_text(path, text, NEW(SourceOptions, .cuda = true));
-  return (LoadedModule){parse_module(source, name, use), origin, 4, 4};
+  return (LoadedModule){parse_module(source, name, use), origin, 4, 4, NEW_ARRAY(CodeRules, 1)};
 }
 
 static int header_number(const char *header, const char *key) {
   const char *found = strstr(header, key);
   return found ? (int)strtol(found + strlen(key), NULL, 10) : 0;
+}
+
+static const CodeRules *header_rules(const char *header) {
+  CodeRules *rules = NEW_ARRAY(CodeRules, 1);
+  for (const char *flag = strstr(header, " -"); flag; flag = strstr(flag + 1, " -"))
+    code_rules_apply(rules, substring(flag + 1, strcspn(flag + 1, " ")));
+  return rules;
 }
 
 static void record_directories(ModuleSearch *search, const char *summary) {
@@ -137,7 +144,8 @@ static LoadedModule from_summary(ModuleSearch *search, const ModuleFile *file, N
           .backslash = header_number(header, "backslash=") != 0, .openacc = header_number(header, "openacc=") != 0);
   Unit *unit = parse_module(source_from_text(file->path, file->summary, options), name, use);
   if (unit && version == 1) use_narrow_handles(search, unit);
-  return (LoadedModule){unit, MODULE_OURS, header_number(header, "integer="), header_number(header, "real=")};
+  return (LoadedModule){unit, MODULE_OURS, header_number(header, " integer="), header_number(header, " real="),
+                        version == 1 ? NULL : header_rules(header)};
 }
 
 static LoadedModule from_file(ModuleSearch *search, const char *path, ModuleOrigin origin, Name name, Location use) {
@@ -158,7 +166,7 @@ static LoadedModule from_file(ModuleSearch *search, const char *path, ModuleOrig
   if (text && search->for_flang) {
     Source *source =
         source_from_text(path, flang_module_text(text), NEW(SourceOptions, .cuda = true, .backslash = true));
-    return (LoadedModule){parse_module(source, name, use), origin, 4, 4};
+    return (LoadedModule){parse_module(source, name, use), origin, 4, 4, NEW_ARRAY(CodeRules, 1)};
   }
   const char *problem = format("it is unreadable, damaged or not a module file of %s", host);
   const char *fortran = text ? foreign_module_text(search, name, text, &problem) : NULL;

@@ -111,6 +111,8 @@ static void add_header(Text *out, const ModuleSearch *search, const SourceOption
   text_printf(out, SUMMARY_OPENING "%d %s backslash=%d integer=%d real=%d openacc=%d", SUMMARY_VERSION,
               options->fixed_form ? "fixed" : "free", options->backslash, search->default_integer, search->default_real,
               options->openacc);
+  StringList flags = code_rules_flags(&search->rules);
+  FOR_EACH(flag, flags) text_printf(out, " %s", flag);
   StringList needs = summary_needs(module);
   FOR_EACH(name, needs) {
     const char *path = summary_find(search, name);

@@ -4,6 +4,7 @@
 #ifndef CUFC_SUMMARY_H
 #define CUFC_SUMMARY_H
 
+#include "base/code_rules.h"
 #include "syntax/syntax.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
   const char *library_directory;     // holds cudafor and the other modules that come with cufc, each beside its source
   const char *intrinsic_directory;   // holds the host compiler's own modules; may be NULL
   int default_integer, default_real; // the kinds of this compilation, which its summaries record
+  CodeRules rules;                   // likewise
   bool keeps_pure_bodies, keeps_short_bodies; // of host procedures, for loops elsewhere to offload
   StringList recorded;        // grows: where the modules read so far had found the modules that they use
   StringList found_elsewhere; // grows: where indirectly used modules were found, outside `directories`
@@ -29,6 +31,7 @@ typedef struct {
   Unit *unit;
   ModuleOrigin origin;
   int default_integer, default_real; // what INTEGER, REAL and literals without a kind mean in its text
+  const CodeRules *rules;            // NULL if its file does not say
 } LoadedModule;
 
 // Finds and parses a module, or the submodule "ancestor@name". unit is NULL if there is no such file. A file that

@@ -53,22 +53,22 @@ program plain
   use parts
   implicit none
   integer :: a(5000, 7), b(5000), i, total
-  do i = 1, 5000 ! not offloaded: 'total' in 'accumulated'
+  do i = 1, 5000 ! offloaded
     call indirect(i, a(i, 1))
   end do
-  do i = 1, 5000 ! not offloaded: 'bins' in 'counted'
+  do i = 1, 5000 ! offloaded
     a(i, 2) = counted(i)
   end do
-  do i = 1, 5000 ! not offloaded: 'large' may
+  do i = 1, 5000 ! offloaded
     a(i, 3) = sometimes(i)
   end do
-  do i = 1, 5000 ! not offloaded: 'small' may
+  do i = 1, 5000 ! offloaded
     a(i, 4) = early(i)
   end do
-  do i = 1, 5000 ! not offloaded: 'r' may
+  do i = 1, 5000 ! offloaded
     a(i, 5) = jumping(i)
   end do
-  do i = 1, 5000 ! not offloaded: 'inner' may
+  do i = 1, 5000 ! offloaded
     block
       integer :: inner
       if (i > 50) inner = i
@@ -78,7 +78,7 @@ program plain
   do i = 1, 5000 ! offloaded
     a(i, 7) = mod(careful(i), 100)
   end do
-  b = accumulated(a(:, 7)) ! not offloaded: 'total'
-  total = sum(accumulated(a(:, 7))) ! not offloaded: 'total'
+  b = accumulated(a(:, 7)) ! offloaded
+  total = sum(accumulated(a(:, 7))) ! offloaded
   print *, sum(int(a, 8), 1), sum(b), total
 end program
