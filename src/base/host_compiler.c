@@ -36,6 +36,8 @@ static const struct {
      "a BIND(C) function returns a small structure through a hidden argument", NULL},
     {BUG_CONSTRUCTOR_BOUNDS, HOST_FLANG, OLDEST, 2199,
      "from -O1, a structure constructor misplaces an array component whose lower bound is not 1", NULL},
+    {BUG_ENDLESS_PADDING, HOST_FLANG, OLDEST, NEWEST,
+     "in fixed form with no limit on line length, a continued character literal is padded all the same", NULL},
 };
 
 static bool applies(int row) {

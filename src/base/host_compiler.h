@@ -29,6 +29,7 @@ typedef enum {
   BUG_QUOTE_IN_LINE_MARKER,
   BUG_STRUCTURE_RESULT,
   BUG_CONSTRUCTOR_BOUNDS,
+  BUG_ENDLESS_PADDING,
 } HostBug;
 
 // A version newer than those tested counts as having the bugs of the newest.

@@ -16,7 +16,7 @@ static const struct {
     // flang does these unasked, or they only tune gfortran's messages and code.
     {"-W* -fallow-* -fcray-pointer -fdollar-ok -ffree-line-length-* -frecursive -frealloc-lhs -fbacktrace "
      "-fno-backtrace -fdiagnostics-* -fmax-errors=* -fno-range-check -std=gnu -std=legacy -mstringop-strategy=* "
-     "-ffunction-sections -fdata-sections -fcheck=no-* -pipe",
+     "-ffunction-sections -fdata-sections -fcheck=no-* -pipe -fpad-source",
      "", 0},
     {"-funroll-loops", "", 19},
     // A program that is right without reallocation means the same with it.
@@ -27,6 +27,7 @@ static const struct {
     {"-fdefault-real-8 -fdefault-double-8 -fdefault-integer-8 -fno-default-* -fopenmp -fno-openmp", "", 0},
     {"-fcheck=* -ffpe-trap=* -ftrapv", UNCHECKED, 0},
     {"-finit-local-zero -finit-derived -finit-integer=* -finit-real=* -finit-logical=* -finit-character=*", REFUSED, 0},
+    {"-fno-pad-source", REFUSED, 0},
     {"-Xlinker", "", 0}, // its value goes by -Wl
     {"-std=f*", "-std=f2018", 0},
     {"-pedantic-errors", "-pedantic -Werror", 0},

@@ -1,4 +1,4 @@
-// Finds the host code that flang 19 would miscompile. Each bug is avoided, or else refused.
+// Finds the host code that flang would miscompile. Each bug is avoided, or else refused.
 #include "host/flang_bugs.h"
 #include "base/host_compiler.h"
 #include "host/internal.h"
@@ -160,4 +160,14 @@ void keep_outer_index(const Stmt *loop) {
   const char *index = text_of(loop->left->variable->term);
   before("associate (%s => %s)", index, index);
   after("end associate");
+}
+
+// A statement that has a splice, even of nothing, is written on one line.
+void join_continued_literals(const Source *source) {
+  if (!source->options.fixed_form || !host_has_bug(BUG_ENDLESS_PADDING)) return;
+  FOR_EACH(statement, source->statements) {
+    bool may_hold_literal = strpbrk(statement->text, "'\"hH"); // the letter is Hollerith's
+    if (statement->sentinel == SENTINEL_NONE && statement->last_line > statement->first_line && may_hold_literal)
+      splice((Span){statement, statement->length, statement->length}, "%s", "");
+  }
 }

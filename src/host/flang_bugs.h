@@ -1,4 +1,4 @@
-// Host code that flang 19 would miscompile, whether or not it is CUDA Fortran.
+// Host code that flang would miscompile, whether or not it is CUDA Fortran.
 #ifndef CUFC_HOST_FLANG_BUGS_H
 #define CUFC_HOST_FLANG_BUGS_H
 
@@ -15,5 +15,7 @@ bool host_may_miscompile(void); // whether the host compiler has any of these bu
 HostHazards host_find_hazards(File *file);
 // For the rewriter, while it works on a statement.
 void keep_outer_index(const Stmt *loop);
+// For the rewriter, when it has made all its other changes.
+void join_continued_literals(const Source *source);
 
 #endif
