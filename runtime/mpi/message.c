@@ -297,7 +297,9 @@ int stage_call(Call *call) {
     from_bottom |= !*operands[i].address;
   }
   if (!on_device[0] && !on_device[1] && !from_bottom) return forward(call);
-  if (may_go_direct(call->routine) && !outlives_a_buffer(call, operands, count)) return forward_device_buffers(call);
+  // An MPI tells the kind of memory by the buffer's address, which under MPI_BOTTOM says nothing.
+  bool needs_staging = from_bottom || outlives_a_buffer(call, operands, count);
+  if (!needs_staging && may_go_direct(call->routine)) return forward_device_buffers(call);
   study_library();
   if (joins_two_groups(call)) {
     if (is_cuda_aware() && !is_reduction(call->routine->family)) return forward_device_buffers(call);
