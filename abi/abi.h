@@ -18,6 +18,7 @@ typedef enum { CUFC_HOST, CUFC_DEVICE, CUFC_MANAGED, CUFC_PINNED, CUFC_CONSTANT 
 // Bits of the `how` argument of cufc_copy.
 enum {
   CUFC_COPY_RESHAPED = 1, // the shapes may differ: fill the destination in array element order
+  CUFC_COPY_CHECKED = 2,  // what would only get a warning, such as a value that is too short, is an error
 };
 
 // Device code is compiled with CUFC_VARIANT set to a sum of these. An embedded cubin holds variant 0, the CPU has all

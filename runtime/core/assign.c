@@ -85,7 +85,7 @@ static bool precedes_device_array(const View *view, uintptr_t alignment) {
 
 // Whether an element lies just past the end of a device array, where it would be taken for host memory. That ends the
 // run, except in the padding that nvfortran leaves after static data, which programs write to unawares.
-static bool is_in_padding(const View *view, const Place *place, bool is_target, const char *site) {
+static bool is_in_padding(const View *view, const Place *place, bool may_be_skipped, const char *site) {
   enum { PADDED_TO = 16, ALIGNED_TO = 256 };
   static atomic_bool warned;
   if (view->rank || place->block) return false;
@@ -93,7 +93,7 @@ static bool is_in_padding(const View *view, const Place *place, bool is_target, 
     die(site, "the copy failed: a subscript is outside its array");
   const Block *block = block_find(view->base - 1 - (uintptr_t)(view->base - 1) % ALIGNED_TO);
   if (!block || !is_on_device(block->space)) return false;
-  if (is_target && block->owner == OWNER_STATIC &&
+  if (may_be_skipped && block->owner == OWNER_STATIC &&
       view->base + view_bytes(view) <= block->end + -(uintptr_t)block->end % PADDED_TO) {
     if (!atomic_exchange(&warned, true))
       fprintf(stderr, "%s: warning: a subscript is just past the end of its array, so nothing is assigned\n", site);
@@ -106,12 +106,13 @@ static bool is_in_padding(const View *view, const Place *place, bool is_target, 
 
 void assign(const View *to, const View *from, long long how, const char *site) {
   View narrowed;
-  if (!(how & CUFC_COPY_RESHAPED) && narrow_to_leading_columns(&narrowed, to, from, site)) to = &narrowed;
+  bool is_lenient = !(how & CUFC_COPY_CHECKED);
+  if (is_lenient && !(how & CUFC_COPY_RESHAPED) && narrow_to_leading_columns(&narrowed, to, from, site)) to = &narrowed;
   check_shapes(to, from, how, site);
   if (!view_bytes(to)) return;
   enter_or_die(site);
   Place to_place = locate(to->base), from_place = locate(from->base);
-  if (is_in_padding(to, &to_place, true, site) || is_in_padding(from, &from_place, false, site)) return;
+  if (is_in_padding(to, &to_place, is_lenient, site) || is_in_padding(from, &from_place, false, site)) return;
   if (backend->inspect) backend->inspect(to, INSPECT_BOUNDS, site);
   if (backend->inspect) backend->inspect(from, INSPECT_BOUNDS, site);
   void *stream = stream_for(&to_place, &from_place), *begun = profiling ? profile_begin(stream) : NULL;
@@ -183,11 +184,11 @@ void pack(Packed *packed, const View *view, bool copy_in, const char *site) {
   make_stand_in(packed, view, locate(view->base).space, copy_in, site);
 }
 
-void upload(Packed *packed, const View *view, const char *site) {
+void upload(Packed *packed, const View *view, CufcSpace space, const char *site) {
   describe(packed, view);
   if (!view->base) return;
   enter_or_die(site);
-  make_stand_in(packed, view, CUFC_DEVICE, true, site);
+  make_stand_in(packed, view, space, true, site);
 }
 
 void cufc_pack(Packed *packed, const Descriptor *array, const int *copy_in, const char *site) {
@@ -199,7 +200,13 @@ void cufc_pack(Packed *packed, const Descriptor *array, const int *copy_in, cons
 void cufc_upload(Packed *packed, const Descriptor *value, const char *site) {
   View view;
   view_from_descriptor(&view, value);
-  upload(packed, &view, site);
+  upload(packed, &view, CUFC_DEVICE, site);
+}
+
+void cufc_upload_managed(Packed *packed, const Descriptor *value, const char *site) {
+  View view;
+  view_from_descriptor(&view, value);
+  upload(packed, &view, CUFC_MANAGED, site);
 }
 
 void cufc_unpack(Packed *packed, const int *wanted, const char *site) {

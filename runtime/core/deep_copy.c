@@ -113,12 +113,35 @@ static void *watched_copy(void *to, const void *from, size_t bytes) {
   return to;
 }
 
+// OpenMP's clauses have the host compiler copy objects while no thread is armed. Their components then stay where it
+// allocates them, until a statement hands them on.
+static _Atomic bool expects_private_copies;
+
+void cufc_expect_private_copies(void) { expects_private_copies = true; }
+
+static bool starts_device_block(const void *address) {
+  const Block *block = may_be_ours(address) ? block_find(address) : NULL;
+  return block && !host_can_reach(block->space);
+}
+
+static bool is_private_copy(const void *to, const void *from) {
+  return expects_private_copies && (starts_device_block(from) || starts_device_block(to));
+}
+
+static void *copy_privately(void *to, const void *from, size_t bytes) {
+  enter_or_die(NULL);
+  check(transfer_bytes(to, from, bytes, this_thread.default_stream), NULL, "copying a device component for OpenMP");
+  return to;
+}
+
 void *cufc_memcpy(void *to, const void *from, size_t bytes) {
-  return is_armed() && backend ? watched_copy(to, from, bytes) : memcpy(to, from, bytes);
+  if (is_armed() && backend) return watched_copy(to, from, bytes);
+  return is_private_copy(to, from) ? copy_privately(to, from, bytes) : memcpy(to, from, bytes);
 }
 
 void *cufc_memmove(void *to, const void *from, size_t bytes) {
-  return is_armed() && backend ? watched_copy(to, from, bytes) : memmove(to, from, bytes);
+  if (is_armed() && backend) return watched_copy(to, from, bytes);
+  return is_private_copy(to, from) ? copy_privately(to, from, bytes) : memmove(to, from, bytes);
 }
 
 void cufc_arm_deep_copy(void) {

@@ -64,6 +64,42 @@ void cufc_allocate_native(void *variable, bool is_pointer, const long long *lowe
   }
 }
 
+static long long element_count(const Object *array) {
+  const Descriptor *standard = (const Descriptor *)array;
+  long long count = 1;
+  if (is_from_flang(standard))
+    for (int d = 0; d < standard->rank; d++) count *= standard->dimension[d].extent;
+  else
+    for (int d = 0; d < array->rank; d++) count *= larger(array->dimension[d].upper - array->dimension[d].lower + 1, 0);
+  return count;
+}
+
+// Makes an allocatable array fit for us, if the host compiler allocated it. It gets the distance between its elements,
+// which gfortran may have left unset, and it moves to its memory, unless that is the host's.
+void cufc_adopt_array_(Object *array, const long long *element, const long long *space, const char *site) {
+  if (!array->base) return;
+  bool is_native = !is_from_flang((const Descriptor *)array);
+  if (is_native && array->span != *element) array->span = *element; // other threads may be reading it
+  if (*space == CUFC_HOST) return;
+  cufc_move_home((void **)&array->base, *element * element_count(array), (CufcSpace)*space, true, "", site, NULL);
+}
+
+#define ADOPT(code) __typeof__(cufc_adopt_array_) cufc_adopt_##code##_ __attribute__((alias("cufc_adopt_array_")))
+ADOPT(i1);
+ADOPT(i2);
+ADOPT(i4);
+ADOPT(i8);
+ADOPT(i16);
+ADOPT(l1);
+ADOPT(l2);
+ADOPT(l4);
+ADOPT(l8);
+ADOPT(l16);
+ADOPT(r4);
+ADOPT(r8);
+ADOPT(c4);
+ADOPT(c8);
+
 // The strides must be whole elements.
 void cufc_point_at_pushed_(Object *pointer) {
   const View *view = pop_argument();
@@ -105,7 +141,12 @@ void cufc_pack_object_(Packed *packed, const Object *object, const int *copy_in,
 
 void cufc_upload_object_(Packed *packed, const Object *object, const char *site) {
   View view;
-  upload(packed, view_from_object(&view, object, site), site);
+  upload(packed, view_from_object(&view, object, site), CUFC_DEVICE, site);
+}
+
+void cufc_upload_managed_object_(Packed *packed, const Object *object, const char *site) {
+  View view;
+  upload(packed, view_from_object(&view, object, site), CUFC_MANAGED, site);
 }
 
 void cufc_acc_data_object_(const Object *object, const long long *action, const char *name, const char *site) {

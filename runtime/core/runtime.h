@@ -209,7 +209,7 @@ typedef struct {
 
 void assign(const View *to, const View *from, long long how, const char *site);
 void pack(Packed *packed, const View *view, bool copy_in, const char *site);
-void upload(Packed *packed, const View *view, const char *site);
+void upload(Packed *packed, const View *view, CufcSpace space, const char *site);
 void *stream_for(const Place *first, const Place *second);
 
 // reduce.c

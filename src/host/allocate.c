@@ -1,7 +1,9 @@
 // Giving allocatables and pointers storage in device, managed, pinned or constant memory.
 #include "host/internal.h"
 
-Place place_of(const Term *whole) { return (Place){text_of(whole), last_symbol(whole), term_space(whole)}; }
+Destination destination_of(const Term *whole) {
+  return (Destination){text_of(whole), last_symbol(whole), term_space(whole)};
+}
 
 static bool is_dynamic(Symbol *component) { return has(component, ATTR(ALLOCATABLE) | ATTR(POINTER)); }
 
@@ -10,7 +12,7 @@ bool host_must_reach(Type type) {
   return type.polymorphic || any_component(type, is_dynamic) || (type.derived && type.derived->is_final);
 }
 
-static CufcSpace storage_space(Place place) {
+static CufcSpace storage_space(Destination place) {
   static const CufcSpace spaces[] = {
       [SPACE_HOST] = CUFC_HOST,     [SPACE_PINNED] = CUFC_PINNED,     [SPACE_MANAGED] = CUFC_MANAGED,
       [SPACE_DEVICE] = CUFC_DEVICE, [SPACE_CONSTANT] = CUFC_CONSTANT, [SPACE_SHARED] = CUFC_DEVICE};
@@ -23,28 +25,32 @@ static CufcSpace storage_space(Place place) {
   return shared ? CUFC_MANAGED : spaces[place.space];
 }
 
-static bool is_pointer(Place place) { return has(place.symbol, ATTR(POINTER)); }
+static bool is_pointer(Destination place) { return has(place.symbol, ATTR(POINTER)); }
 
 // The runtime keeps the variable's name for its reports.
-static const char *named_site(Place place) {
+static const char *named_site(Destination place) {
   return format("%s//%s//@nul", call_site(), string_literal(place.symbol->spelling));
 }
 
-static const char *has_storage(Place place) {
+static const char *has_storage(Destination place) {
   return format("%s(%s)", is_pointer(place) ? "@associated" : "@allocated", place.text);
 }
 
+// For a dummy that is allocatable or a pointer, as the variable is.
+static const char *dummy_type(const Symbol *variable) {
+  if (variable->type.class != TYPE_CHARACTER) return type_text(variable->type);
+  const Expr *length =
+      variable->length_spec || !variable->type_spec ? variable->length_spec : variable->type_spec->length;
+  return format("character(%s, %d)", length && length->kind == EXPR_RANGE ? ":" : "*", variable->type.kind);
+}
+
 // cufc_home takes the host compiler's own descriptor, so each call declares it for the type at hand.
-static const char *home_call(Place place, bool keep, const char *key, const char *stat) {
+static const char *home_call(Destination place, bool keep, const char *key, const char *stat) {
   const char *routine = host_options.for_flang ? "cufc_flang_home" : "cufc_home";
   const Symbol *symbol = place.symbol;
-  const Expr *length = symbol->length_spec || !symbol->type_spec ? symbol->length_spec : symbol->type_spec->length;
-  const char *type = type_text(symbol->type);
-  if (symbol->type.class == TYPE_CHARACTER)
-    type = format("character(%s, %d)", length && length->kind == EXPR_RANGE ? ":" : "*", symbol->type.kind);
+  const char *type = dummy_type(symbol);
   // gfortran 12 crashes when asked for the storage size of a whole polymorphic array.
-  Allocation bounds = {0};
-  bounds_like(&bounds, place.text, symbol->type.polymorphic ? symbol->rank : 0);
+  Allocation bounds = with_bounds_of(place.text, symbol->type.polymorphic ? symbol->rank : 0);
   const char *element = bounds.lower.count ? format("%s(%s)", place.text, join(bounds.lower, ", ")) : place.text;
   needs_shim = true;
   return format("block\ninterface\npure subroutine %s(cufc__a, cufc__bytes, cufc__space, cufc__keep, cufc__key, "
@@ -59,35 +65,72 @@ static const char *home_call(Place place, bool keep, const char *key, const char
                 key ? key : "@nul", named_site(place), stat ? ", " : "", stat ? stat : "");
 }
 
-const char *sent_home(Place place) { return place.space == SPACE_HOST ? "" : home_call(place, true, NULL, NULL); }
-
 // Whether the runtime has an ALLOCATE of its own for the type.
 static bool is_plain(Type type) {
   if (type.class == TYPE_REAL || type.class == TYPE_COMPLEX) return type.kind == 4 || type.kind == 8;
   return type.class == TYPE_INTEGER || type.class == TYPE_LOGICAL;
 }
 
-void bounds_like(Allocation *allocation, const char *array, int rank) {
-  // gfortran 12 rejects UBOUND of the last dimension of an assumed-size array's section.
-  bool starts_at_one = array[strlen(array) - 1] == ')';
+const char *adopted(Destination place) {
+  const Symbol *array = place.symbol;
+  bool moves = place.space != SPACE_HOST;
+  const char *arguments = format("%s, @storage_size(%s, 8) / 8, %d_8, %s", place.text, place.text, storage_space(place),
+                                 moves ? named_site(place) : "@nul");
+  const char *condition = has(array, ATTR(OPTIONAL)) ? format("if (@present(%s)) ", place.text) : "";
+  needs_shim |= moves;
+  // flang gives an assumed-rank dummy a copy of the descriptor.
+  if (is_plain(array->type) && !host_options.for_flang) return format("%scall @adopt(%s)", condition, arguments);
+  if (!can_name_type(array->type) || array->form == FORM_ASSUMED_RANK) return "";
+  return format("block\ninterface\npure subroutine cufc_adopt_array(cufc__a, cufc__element, cufc__space, cufc__site)\n"
+                "import\n%s, allocatable, target, intent(in) :: cufc__a%s\n"
+                "integer(8), intent(in) :: cufc__element, cufc__space\ncharacter, intent(in) :: cufc__site\n"
+                "end subroutine\nend interface\n%scall cufc_adopt_array(%s)\nend block",
+                dummy_type(array), deferred_shape(array->rank), condition, arguments);
+}
+
+const char *sent_home(Destination place) {
+  if (place.space == SPACE_HOST) return "";
+  // Elsewhere an array gets its span when it is used.
+  bool needs_span =
+      is_device_space(place.space) && place.symbol->rank && !is_pointer(place) && !has_procedures(place.symbol->type);
+  return format("%s\n%s", home_call(place, true, NULL, NULL), needs_span ? span_setting(place.symbol, place.text) : "");
+}
+
+Allocation with_extents_of(const char *array, int rank) {
+  Allocation shape = {0};
   for (int i = 1; i <= rank; i++) {
-    PUSH(allocation->lower, starts_at_one ? "1_8" : format("@lbound(%s, %d, 8)", array, i));
-    PUSH(allocation->upper, format("@%s(%s, %d, 8)", starts_at_one ? "size" : "ubound", array, i));
+    PUSH(shape.lower, "1_8");
+    PUSH(shape.upper, format("@size(%s, %d, 8)", array, i));
   }
+  return shape;
+}
+
+Allocation with_bounds_of(const char *array, int rank) {
+  Allocation shape = {0};
+  for (int i = 1; i <= rank; i++) {
+    PUSH(shape.lower, format("@lbound(%s, %d, 8)", array, i));
+    PUSH(shape.upper, format("@ubound(%s, %d, 8)", array, i));
+  }
+  return shape;
+}
+
+// Anything but a whole array starts at 1, and gfortran fails on LBOUND or UBOUND of some such.
+static Allocation shaped_like(const Term *array, const char *text) {
+  return whole_symbol(array) ? with_bounds_of(text, array->rank) : with_extents_of(text, array->rank);
 }
 
 static const char *specifier(const char *keyword, const char *value) {
   return value ? format(", %s=%s", keyword, value) : "";
 }
 
-static const char *with_bounds(Place place, Allocation allocation) {
+static const char *with_bounds(Destination place, Allocation allocation) {
   StringList bounds = {0};
   FOR_EACH(lower, allocation.lower) PUSH(bounds, format("%s:%s", lower, allocation.upper.items[lower_index]));
   return format("%s%s%s", allocation.type ? format("%s :: ", allocation.type) : "", place.text,
                 bounds.count ? format("(%s)", join(bounds, ", ")) : "");
 }
 
-void allocate_place(Place place, Allocation allocation) {
+void allocate_place(Destination place, Allocation allocation) {
   Type type = place.symbol->type;
   if (place.space != SPACE_HOST && is_plain(type) && !allocation.value) {
     needs_shim = true;
@@ -118,6 +161,17 @@ void allocate_place(Place place, Allocation allocation) {
   if (allocation.stat) before("end if");
 }
 
+const char *new_array_like(const Term *model) {
+  Type type = model->type;
+  int rank = model->rank;
+  bool any_length = type.class == TYPE_CHARACTER && type.length < 0;
+  const char *name = new_variable(format("%s, allocatable", any_length ? "character(:)" : type_text(type)), rank);
+  Allocation allocation = shaped_like(model, text_of(model));
+  if (any_length) allocation.type = format("character(@len(%s))", text_of(model));
+  allocate_place((Destination){name, NEW(Symbol, .type = type, .rank = rank), SPACE_HOST}, allocation);
+  return name;
+}
+
 void bind_to_address(Term *allocatable, const char *address, const char *shape) {
   if (!is_plain(allocatable->type))
     error_at(term_location(allocatable),
@@ -127,7 +181,7 @@ void bind_to_address(Term *allocatable, const char *address, const char *shape) 
   for (int i = 0; i < allocatable->rank; i++) PUSH(ones, "1");
   needs_shim = true;
   before("call @allocate(%s, %s, %s, %d_8, %s, at=%s)", text_of(allocatable), long_array(ones),
-         shape ? format("@int(%s, 8)", shape) : "[0_8]", CUFC_DEVICE, named_site(place_of(allocatable)), address);
+         shape ? format("@int(%s, 8)", shape) : "[0_8]", CUFC_DEVICE, named_site(destination_of(allocatable)), address);
 }
 
 Term *specifier_of(const Stmt *statement, const char *keyword) {
@@ -158,7 +212,8 @@ static bool concerns_device(const Stmt *statement) {
 // `model` is the text of SOURCE= or MOLD=.
 static void allocate_item(const Stmt *statement, Term *item, const char *model, const char *stat) {
   Term *source = specifier_of(statement, "source");
-  Place place = place_of(allocated_object(item));
+  name_once(allocated_object(item));
+  Destination place = destination_of(allocated_object(item));
   Type type = place.symbol->type;
   Allocation allocation = {.stat = stat, .type = statement->type ? rendered(statement->type->span) : NULL};
   for (int i = 1; item->kind == TERM_SUBSCRIPT && i < item->operands.count; i++) {
@@ -173,9 +228,15 @@ static void allocate_item(const Stmt *statement, Term *item, const char *model, 
   }
   if (item->kind != TERM_SUBSCRIPT && place.symbol->rank && !model)
     error_at(term_location(item), "'%s' needs bounds, SOURCE= or MOLD= to be allocated", term_text(item));
-  if (item->kind != TERM_SUBSCRIPT && model) bounds_like(&allocation, model, place.symbol->rank);
+  if (item->kind != TERM_SUBSCRIPT && model) {
+    const Term *given = source ? source : specifier_of(statement, "mold");
+    bool may_be_whole = whole_symbol(given) || returns_pointer(given) || given->type.class == TYPE_UNKNOWN;
+    Allocation shape = (may_be_whole ? with_bounds_of : with_extents_of)(model, place.symbol->rank);
+    allocation.lower = shape.lower;
+    allocation.upper = shape.upper;
+  }
   bool by_runtime = source && !host_must_reach(type) && (is_device_space(place.space) || is_device_object(source));
-  if (by_runtime && (is_part_array(source) || has_vector_subscript(source)) && is_device_object(source))
+  if (by_runtime && !can_be_described(source) && is_device_object(source))
     error_at(term_location(source), "'%s' cannot be a SOURCE=: allocate first, then assign it", term_text(source));
   if (by_runtime && is_device_object(source) && !same_type(source->type, type))
     error_at(term_location(source), "'%s' is %s, but '%s' is %s", term_text(source), type_name(source->type),
@@ -190,11 +251,11 @@ static void allocate_item(const Stmt *statement, Term *item, const char *model, 
   }
   if (type.polymorphic || type.class == TYPE_CHARACTER) allocation.mold = model;
   allocate_place(place, allocation);
-  if (source && !calls_procedure(source)) model = described_as_present(whole_symbol(source), model);
-  if (source)
-    before("%scall @copy%s%s(%s, %s, 0_8, %s)", stat ? format("if (%s == 0) ", stat) : "",
-           is_device_space(place.space) ? "" : "_out", runtime_twin(type), place.text,
-           converted(model, source->type, type), call_site());
+  if (!source) return;
+  const char *value = converted(model, source->type, type);
+  if (!equal(value, model)) value = addressable(source, value, type);
+  before("%scall @copy%s%s(%s, %s, %s, %s)", stat ? format("if (%s == 0) ", stat) : "",
+         is_device_space(place.space) ? "" : "_out", runtime_twin(type), place.text, value, copy_mode(0), call_site());
 }
 
 static bool is_device_allocatable(const Term *term) {
@@ -203,9 +264,11 @@ static bool is_device_allocatable(const Term *term) {
 
 // flang reads past the end of a pointer's target when it deallocates it, so the runtime frees the target first.
 static void release_target(const Term *object) {
-  if (host_options.for_flang && whole_symbol(object) && has(object->symbol, ATTR(POINTER)) &&
-      term_space(object) != SPACE_HOST && !host_must_reach(object->type))
-    before("%s", home_call((Place){text_of(object), last_symbol(object), SPACE_HOST}, false, NULL, NULL));
+  if (!host_has_bug(BUG_DEALLOCATE_READS_TARGET) || !whole_symbol(object) || !has(object->symbol, ATTR(POINTER)) ||
+      term_space(object) == SPACE_HOST || host_must_reach(object->type))
+    return;
+  name_once(object);
+  before("%s", home_call((Destination){text_of(object), last_symbol(object), SPACE_HOST}, false, NULL, NULL));
 }
 
 // As cudaFree takes a null pointer, so DEALLOCATE with no STAT= passes over device data that is not allocated.
@@ -221,6 +284,7 @@ void spare_unallocated(const Stmt *statement) {
   FOR_EACH(item, statement->exprs)
     work->replaces |= statement->specifiers.count == (stream != NULL) && is_device_allocatable(item->term);
   FOR_EACH(item, statement->exprs) {
+    if (work->replaces) name_once(item->term);
     const char *object = text_of(item->term);
     if (work->replaces)
       before("%sdeallocate(%s)", is_device_allocatable(item->term) ? format("if (@allocated(%s)) ", object) : "",
@@ -242,9 +306,12 @@ static void send_home_afterwards(const Stmt *statement, Term *source) {
   const Term *status = specifier_of(statement, "stat");
   const char *stat = status ? new_variable("integer(4)", 0) : NULL;
   StringList copies = {0}, moves = {0};
+  if (source) name_once(source);
   if (source) build_apart(source);
+  if (status) name_once(status);
   FOR_EACH(item, statement->exprs) {
-    Place place = place_of(allocated_object(item->term));
+    name_once(allocated_object(item->term));
+    Destination place = destination_of(allocated_object(item->term));
     if (source && copies_deeply(source->type.class == TYPE_UNKNOWN ? place.symbol->type : source->type, place.space)) {
       before("call @copy_begin()");
       PUSH(copies, deep_copy_end(place.text, place.space));
@@ -259,6 +326,17 @@ static void send_home_afterwards(const Stmt *statement, Term *source) {
   after("%s", join(copies, "\n"));
 }
 
+// The text of SOURCE= or MOLD=, which may then be written many times.
+static const char *model_text(Term *given, bool is_source) {
+  if (is_misplaced_section(given) && !is_device_object(given)) return gathered(given);
+  name_once(given);
+  prepare_for_runtime(given);
+  if (is_source) build_apart(given);
+  if (!is_designator(given) && given->kind != TERM_LITERAL)
+    return returns_pointer(given) ? held(text_of(given)) : held_value(given, described_text(given), given->type);
+  return is_source ? addressable(given, described_text(given), given->type) : text_of(given);
+}
+
 void rewrite_allocate(Stmt *statement) {
   FOR_EACH(item, statement->exprs) name_object(item->term);
   FOR_EACH(item, statement->specifiers) rewrite_specifier(statement, item);
@@ -269,21 +347,15 @@ void rewrite_allocate(Stmt *statement) {
     return;
   }
   work->replaces = true;
-  if (given && is_misplaced_section(given) && !is_device_object(given))
-    splice(given->source->span, "%s", held(format("(%s)", text_of(given))));
-  else if (given)
-    prepare_for_runtime(given);
-  if (specifier_of(statement, "source")) build_apart(given);
-  const char *model = !given ? NULL
-                      : (is_designator(given) && !calls_procedure(given)) || given->kind == TERM_LITERAL
-                          ? text_of(given)
-                          : held(text_of(given));
+  const char *model = given ? model_text(given, specifier_of(statement, "source") != NULL) : NULL;
   const Term *status = specifier_of(statement, "stat");
   const char *stat = status ? new_variable("integer(4)", 0) : NULL;
   if (stat) before("%s = 0", stat);
   FOR_EACH(item, statement->exprs) {
     if (stat) before("if (%s == 0) then", stat);
+    int pending = work->after.count;
     allocate_item(statement, item->term, model, stat);
+    finish_pending_since(pending);
     if (stat) before("end if");
   }
   const Term *message = specifier_of(statement, "errmsg");

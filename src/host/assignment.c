@@ -51,7 +51,7 @@ static void send_components_home(const char *object, const Term *value, StringLi
     const Term *given = operand(value, component_index);
     const char *name = format("%s%%%s", object, component->name);
     if (given && is_off_host(component) && has(component, CUDA_DATA_ATTRIBUTES))
-      PUSH(*lines, sent_home((Place){name, component, symbol_space(component)}));
+      PUSH(*lines, sent_home((Destination){name, component, symbol_space(component)}));
     if (given && !component->rank) send_components_home(name, given, lines);
   }
 }
@@ -62,19 +62,19 @@ static const char *components_sent_home(const char *object, const Term *value) {
   return join(lines, "\n");
 }
 
-void copy_to_temporary(Term *value) {
+void copy_to_temporary(Term *value, Space space) {
   const char *copy = new_variable(format("%s, allocatable", type_text(value->type)), value->rank);
   const Term *inner = value; // gfortran 12 copies no components of a variable in parentheses
   while (inner->kind == TERM_PAREN) inner = operand(inner, 0);
   // An assignment might be a defined one.
   before("call @copy_begin()\nallocate(%s, source=%s)", copy, text_of(inner));
-  before("%s", deep_copy_end(copy, SPACE_HOST));
+  before("%s", deep_copy_end(copy, space));
   before("%s", components_sent_home(copy, value));
   splice(value->source->span, "%s", copy);
 }
 
 void build_apart(Term *value) {
-  if (!work->repeated && *components_sent_home("", value)) copy_to_temporary(value);
+  if (!work->repeated && *components_sent_home("", value)) copy_to_temporary(value, SPACE_HOST);
 }
 
 static bool reallocates(const Term *left, const Term *right) {
@@ -110,10 +110,13 @@ static void assign_on_host(Term *left, Term *right) {
   bool leaks = reallocates(left, right) && copies_deeply(left->type, SPACE_HOST) && !calls_procedure(right) &&
                !has(root_symbol(left), ATTR(TARGET) | ATTR(POINTER)) && !root_symbol(left)->selector &&
                !(is_designator(right) && root_symbol(right)->selector);
+  bool is_deep = copies_deeply(right->type.class == TYPE_UNKNOWN ? left->type : right->type, term_space(left));
+  if (moves || leaks || is_deep) fix_subscripts(left);
+  if (moves || is_deep) name_once(right); // gfortran would evaluate it for each bound and component
   if ((moves || leaks) && left->type.polymorphic && left->rank == right->rank && !mentions(right, root_symbol(left)))
     before("if (@allocated(%s)) deallocate(%s)", text_of(left), text_of(left));
-  if (moves) after("%s", sent_home(place_of(left)));
-  if (!copies_deeply(right->type.class == TYPE_UNKNOWN ? left->type : right->type, term_space(left))) return;
+  if (moves) after("%s", sent_home(destination_of(left)));
+  if (!is_deep) return;
   before("call @copy_begin()");
   if (!left->rank && !left->type.polymorphic) after("%s", components_sent_home(text_of(left), right));
   after("%s", deep_copy_end(text_of(left), term_space(left)));
@@ -126,7 +129,7 @@ static bool may_overlap(const Term *left, const Term *right) {
              : has(from, ATTR(POINTER)) || root_symbol(right)->selector;
 }
 
-static void reallocate(Place place, Allocation shape) {
+static void reallocate(Destination place, Allocation shape) {
   StringList differences = {0};
   FOR_EACH(lower, shape.lower)
     PUSH(differences, format("@size(%s, %d, 8) /= @max(%s - %s + 1_8, 0_8)", place.text, lower_index + 1,
@@ -143,53 +146,80 @@ static void reallocate(Place place, Allocation shape) {
 // The object that the runtime can copy in place of the right side, or NULL.
 static Term *direct_source(const Term *left, Term *right) {
   while (right->kind == TERM_PAREN) right = operand(right, 0);
-  if (is_intrinsic(right, "reshape") && !intrinsic_argument(right, "pad") && !intrinsic_argument(right, "order"))
+  // Under checks the runtime must see the shape that RESHAPE gives.
+  if (is_intrinsic(right, "reshape") && !intrinsic_argument(right, "pad") && !intrinsic_argument(right, "order") &&
+      !host_options.checks_shapes)
     right = operand(right, 0);
   bool fits = !is_misplaced_section(left) && !is_misplaced_section(right) && is_variable(right) &&
-              !has_vector_subscript(right) && !is_part_array(right) && same_type(left->type, right->type);
+              can_be_described(right) && same_type(left->type, right->type);
   return fits && !(reallocates(left, right) && is_device_object(right) && may_overlap(left, right)) ? right : NULL;
+}
+
+const char *copy_mode(int how) { return format("%d_8", how | (host_options.checks_shapes ? CUFC_COPY_CHECKED : 0)); }
+
+static Allocation with_extents_in(Term *extents, int rank) {
+  const char *name = held_value(extents, long_value(extents), type_of(TYPE_INTEGER, 8));
+  Allocation shape = {0};
+  for (int i = 1; i <= rank; i++) {
+    PUSH(shape.lower, "1_8");
+    PUSH(shape.upper, format("%s(%d)", name, i));
+  }
+  return shape;
+}
+
+// The text of a variable that the runtime can copy as it stands.
+static const char *source_text(Term *source, const Term *left, bool is_repeated) {
+  name_object(source);
+  // Its subscripts are evaluated while the variable on the left still has its old shape.
+  is_repeated &&mentions(source, root_symbol(left)) ? fix_subscripts(source) : name_once(source);
+  prepare_for_runtime(source);
+  return described_text(source);
+}
+
+// The text of anything else, once the host has computed it.
+static const char *value_text(Term *right, const Term *left, bool is_repeated) {
+  read_value(right);
+  if (calls_procedure(right)) settle(right);
+  if (is_misplaced_section(right)) {
+    const char *packed = gathered(right);
+    return converted(packed, right->type, left->type);
+  }
+  name_once(is_intrinsic(right, "transpose") ? operand(right, 0) : right);
+  prepare_for_runtime(right);
+  const char *value = converted(described_text(right), right->type, left->type);
+  return is_repeated && right->rank ? held_value(right, value, left->type) : addressable(right, value, left->type);
 }
 
 static void copy(Term *left, Term *right, Term *source) {
   bool keeps_bounds = right->kind != TERM_PAREN;
   while (source && right->kind == TERM_PAREN) right = operand(right, 0);
-  bool reshaped = source && source != right;
-  const char *whole = text_of(right);
-  source ? name_object(source) : read_value(right);
-  if (!source && calls_procedure(right)) settle(right);
-  name_object(left);
-  prepare_for_runtime(left);
-  if (!is_misplaced_section(right)) prepare_for_runtime(source ? source : right);
-  const char *value = source ? text_of(source) : converted(text_of(right), right->type, left->type);
-  if (is_misplaced_section(right)) value = format("(%s)", value);
-  if (reallocates(left, right) && (right->rank || !left->rank)) {
-    // Subscripts are evaluated once, and while the variable still has its old shape.
-    bool varies = source && !whole_symbol(source) && (calls_procedure(source) || mentions(source, root_symbol(left)));
-    if (source ? varies : right->rank) value = held(value);
-    Allocation shape = {0};
-    // A value that is converted on its way has lost its bounds.
-    const char *model = !source && whole_symbol(right) && !calls_procedure(right) ? whole : value;
-    if (!reshaped) bounds_like(&shape, model, left->rank);
-    for (int i = 0; !keeps_bounds && i < shape.lower.count; i++) {
-      shape.lower.items[i] = "1_8";
-      shape.upper.items[i] = format("@size(%s, %d, 8)", model, i + 1);
-    }
-    const char *extents = reshaped ? held(long_value(operand(right, 1))) : NULL;
-    for (int i = 1; reshaped && i <= left->rank; i++) {
-      PUSH(shape.lower, "1_8");
-      PUSH(shape.upper, format("%s(%d)", extents, i));
-    }
-    reallocate(place_of(left), shape);
+  bool is_reshaped = source && source != right;
+  bool allocates = reallocates(left, right) && (right->rank || !left->rank);
+  // A value that is converted or fetched on its way loses its bounds.
+  bool lends_bounds = allocates && !source && right->rank && whole_symbol(right);
+  if (lends_bounds) {
+    name_object(right);
+    name_once(right);
   }
-  before("call @copy%s%s(%s, %s, %d_8, %s)", is_device_object(left) ? "" : "_out", runtime_twin(left->type),
-         described_text(left), described_as_present(source ? whole_symbol(source) : NULL, value),
-         reshaped ? CUFC_COPY_RESHAPED : 0, call_site());
+  const char *whole = text_of(right);
+  const char *value = source ? source_text(source, left, allocates) : value_text(right, left, allocates);
+  name_object(left);
+  allocates ? fix_subscripts(left) : name_once(left);
+  prepare_for_runtime(left);
+  if (allocates) {
+    bool has_bounds = keeps_bounds && whole_symbol(right);
+    reallocate(destination_of(left), is_reshaped  ? with_extents_in(operand(right, 1), left->rank)
+                                     : has_bounds ? with_bounds_of(source ? value : whole, left->rank)
+                                                  : with_extents_of(value, left->rank));
+  }
+  before("call @copy%s%s(%s, %s, %s, %s)", is_device_object(left) ? "" : "_out", runtime_twin(left->type),
+         described_text(left), value, copy_mode(is_reshaped ? CUFC_COPY_RESHAPED : 0), call_site());
   work->replaces = true;
 }
 
 static bool is_copyable(const Term *left, const Term *right) {
   bool pads = left->type.class == TYPE_CHARACTER && (left->type.length < 0 || left->type.length != right->type.length);
-  return !pads && !has_vector_subscript(left) && !is_part_array(left) && !left->type.polymorphic && !work->stages_all;
+  return !pads && can_be_described(left) && !left->type.polymorphic && !work->stages_all;
 }
 
 void rewrite_assignment(Stmt *statement) {

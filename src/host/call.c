@@ -24,31 +24,30 @@ static void check_not_repeated(const Term *actual) {
              "'%s' needs a temporary, so it cannot be passed inside an implied DO, WHERE or FORALL", term_text(actual));
 }
 
-static const char *described_argument(const Term *actual, const Symbol *dummy) {
-  return dummy && !has(dummy, ATTR(OPTIONAL)) ? described_text(actual)
-                                              : described(whole_symbol(actual), text_of(actual));
-}
-
 static void pass_packed(Term *actual, const Symbol *dummy, Type type, int rank) {
   check_not_repeated(actual);
   if (is_part_array(actual))
     error_at(term_location(actual), "'%s' is a part of a complex array, which cannot be passed here: copy it first",
              term_text(actual));
+  name_once(actual);
   prepare_for_runtime(actual);
   Attributes intent = dummy ? dummy->attributes & (ATTR(INTENT_IN) | ATTR(INTENT_OUT)) : 0;
   bool is_read_only = intent == ATTR(INTENT_IN) || !(is_variable(actual) || returns_pointer(actual));
-  const char *object = described_argument(actual, dummy);
-  if (!is_variable(actual)) object = held(returns_pointer(actual) ? object : format("(%s)", object));
+  const char *object = described_text(actual);
+  if (!is_variable(actual)) object = returns_pointer(actual) ? held(object) : held_value(actual, object, actual->type);
   const char *packed = new_variable("type(@packed)", 0);
   before("call @pack%s(%s, %s, .true._4, %s)", runtime_twin(actual->type), packed, object, call_site());
   after("call @unpack(%s, .%s._4, %s)", packed, is_read_only ? "false" : "true", call_site());
   pass_view(actual, packed, type, rank);
 }
 
-static void pass_uploaded(Term *actual, Type type, int rank) {
+static void pass_uploaded(Term *actual, Space space, Type type, int rank) {
   check_not_repeated(actual);
   const char *packed = new_variable("type(@packed)", 0);
-  before("call @upload%s(%s, %s, %s)", runtime_twin(actual->type), packed, text_of(actual), call_site());
+  name_once(actual);
+  const char *value = addressable(actual, described_text(actual), actual->type);
+  before("call @upload%s%s(%s, %s, %s)", space == SPACE_MANAGED ? "_managed" : "", runtime_twin(actual->type), packed,
+         value, call_site());
   after("call @unpack(%s, .false._4, %s)", packed, call_site());
   pass_view(actual, packed, type, rank);
 }
@@ -96,8 +95,7 @@ static bool is_component_of_input(const Term *term) {
 
 // A view would lose the dynamic type.
 static void pass_first_element(Term *array) {
-  Allocation bounds = {0};
-  bounds_like(&bounds, text_of(array), array->rank);
+  Allocation bounds = with_bounds_of(text_of(array), array->rank);
   splice(array->source->span, "%s(%s)", text_of(array), join(bounds.lower, ", "));
 }
 
@@ -161,21 +159,44 @@ static void describe_for_allocation(const Term *variable) {
          join(zeros, ", "), text);
 }
 
+// Whether a temporary for this dummy must be in managed memory. A pure procedure launches nothing.
+static bool wants_managed(const Term *call, const Term *actual, const Symbol *dummy) {
+  Type type = actual->type;
+  bool has_known_size = can_name_type(type) && !type.polymorphic && (type.class != TYPE_CHARACTER || type.length >= 0);
+  return dummy && has(dummy, ATTR(MANAGED) | ATTR(UNIFIED)) && !has(dummy, ATTR(POINTER) | ATTR(ALLOCATABLE)) &&
+         !dummy->owner->is_library && !(procedure_attributes(call->symbol) & (ATTR(PURE) | ATTR(ELEMENTAL))) &&
+         has_known_size && !work->repeated;
+}
+
 static void pass_variable(const Term *call, Term *actual, Symbol *dummy, bool to_device) {
   Space space = term_space(actual);
-  if (is_device_object(actual) && has_vector_subscript(actual)) {
+  bool to_managed = wants_managed(call, actual, dummy);
+  bool to_device_dummy = dummy && !ignores(dummy, 'd') && is_device_space(symbol_space(dummy));
+  // The host compiler would gather the elements into host memory.
+  if (has_vector_subscript(actual) && (is_device_object(actual) || to_managed || to_device_dummy)) {
     read_value(actual);
-    pass_uploaded(actual, actual->type, actual->rank);
+    pass_uploaded(actual, to_managed ? SPACE_MANAGED : SPACE_DEVICE, actual->type, actual->rank);
     return;
   }
   name_object(actual);
+  bool may_reach_device = to_device_dummy || to_managed || is_device_space(space) ||
+                          (actual->rank && has(last_symbol(actual), CUDA_DATA_ATTRIBUTES));
+  // The callee may hand such a descriptor on to the runtime as it is.
+  bool lends_descriptor =
+      dummy && ((dummy->form == FORM_ASSUMED_RANK && (!dummy->owner->is_foreign || space != SPACE_HOST)) ||
+                (to_device_dummy && has(dummy, ATTR(ALLOCATABLE))));
+  if (may_reach_device || lends_descriptor || (dummy && dummy->ignored)) name_once_if_possible(actual);
+  if (may_reach_device) send_component_home(actual);
   if (is_device_space(space) || (dummy && dummy->owner->is_library)) prepare_for_runtime(actual);
+  if (lends_descriptor) described_text(actual);
   if (dummy && dummy->owner->is_library && has(dummy, ATTR(ALLOCATABLE) | ATTR(POINTER)) && actual->rank &&
       whole_symbol(actual) && starts_with(call->symbol->name, "cudamalloc") && !work->repeated)
     describe_for_allocation(actual);
   if (dummy && has(dummy, ATTR(ALLOCATABLE)) && whole_symbol(actual) && symbol_space(dummy) == SPACE_HOST &&
-      !dummy->owner->is_library && !is_device_space(space))
-    after("%s", sent_home(place_of(actual)));
+      !dummy->owner->is_library && !is_device_space(space) && space != SPACE_HOST) {
+    if (can_come_before(actual)) fix_subscripts(actual);
+    after("%s", sent_home(destination_of(actual)));
+  }
   if (dummy && needs_disguise(dummy, actual) && actual->type.polymorphic && !dummy->rank && whole_symbol(actual)) {
     pass_first_element(actual);
     return;
@@ -191,7 +212,8 @@ static void pass_variable(const Term *call, Term *actual, Symbol *dummy, bool to
   }
   if (space == SPACE_HOST && dummy && may_need_device_copy(call, dummy) && !has(dummy, ATTR(CONTIGUOUS)))
     keep_part_present(actual, dummy);
-  if (!(is_device_space(space) || (space != SPACE_HOST && to_device))) return;
+  if (!(is_device_space(space) || (space != SPACE_HOST && (to_device || (to_managed && !is_part_array(actual))))))
+    return;
   if (dummy && (has(dummy, ATTR(POINTER) | ATTR(ALLOCATABLE)) || procedure_attributes(call->symbol) & ATTR(ELEMENTAL)))
     return;
   if (dummy && has(dummy, ATTR(INTENT_OUT)) && is_component_of_input(actual))
@@ -243,12 +265,36 @@ static void pass_value(Term *actual, const Symbol *dummy) {
     splice(actual->source->span, "@transfer(%s, %s)", value, new_variable(type_text(dummy->type), 0));
 }
 
-// flang finds no rank in a bare NULL(), so it matches no specific.
+// A bare NULL() has no rank, so the standard lets it match no assumed-rank dummy.
 static void pass_null_pointer(Term *actual, const Symbol *dummy) {
   Type type = dummy->type.class == TYPE_ANY ? type_of(TYPE_INTEGER, 4) : dummy->type;
   const char *pointer = new_variable(format("%s, pointer", type_text(type)), 0);
   before("nullify(%s)", pointer);
   splice(actual->source->span, "%s", pointer);
+}
+
+static bool takes_c_descriptor(const Term *call, const Symbol *dummy) {
+  return dummy && dummy->form == FORM_ASSUMED_RANK && !has(dummy, ATTR(POINTER) | ATTR(ALLOCATABLE)) &&
+         (dummy->owner->is_library || procedure_attributes(call->symbol) & ATTR(BIND));
+}
+
+static void pass_expression(const Term *call, Term *actual, Symbol *dummy, bool to_device) {
+  pass_along(actual);
+  if (is_intrinsic(actual, "null")) return;
+  Type type = actual->type;
+  Space space = to_device ? SPACE_DEVICE : wants_managed(call, actual, dummy) ? SPACE_MANAGED : SPACE_HOST;
+  bool is_uploaded = space != SPACE_HOST && type.class != TYPE_UNKNOWN;
+  bool is_disguised = dummy && needs_disguise(dummy, actual);
+  // The components of a function's result are where the function put them, but do not outlive an upload.
+  bool builds_object = type.class == TYPE_DERIVED && !type.polymorphic && !is_designator(actual) &&
+                       (actual->kind != TERM_CALL || is_uploaded);
+  if (builds_object && !work->repeated && copies_deeply(type, space)) copy_to_temporary(actual, space);
+  if (is_uploaded)
+    pass_uploaded(actual, space, disguised_type(dummy, actual), is_disguised ? dummy->rank : actual->rank);
+  else if (is_disguised)
+    pass_packed(actual, dummy, disguised_type(dummy, actual), dummy->rank);
+  else if (takes_c_descriptor(call, dummy))
+    splice(actual->source->span, "%s", addressable(actual, text_of(actual), type));
 }
 
 static void pass_argument(const Term *call, Term *actual, Symbol *dummy) {
@@ -264,13 +310,12 @@ static void pass_argument(const Term *call, Term *actual, Symbol *dummy) {
     pass_value(actual, dummy);
     return;
   }
-  if (host_options.for_flang && is_library && dummy->form == FORM_ASSUMED_RANK && is_intrinsic(actual, "null") &&
+  if (is_library && dummy->form == FORM_ASSUMED_RANK && is_intrinsic(actual, "null") &&
       !has(dummy, ATTR(POINTER) | ATTR(ALLOCATABLE))) {
     pass_null_pointer(actual, dummy);
     return;
   }
   bool to_device = dummy && !ignores(dummy, 'd') && is_device_space(symbol_space(dummy));
-  bool disguised = dummy && needs_disguise(dummy, actual);
   // The IEEE modules' functions are part of the language, like the intrinsics.
   if (dummy && dummy->owner->result && starts_with(qualified_name(dummy->owner), "ieee_") &&
       (is_library || dummy->owner->is_foreign)) {
@@ -283,21 +328,10 @@ static void pass_argument(const Term *call, Term *actual, Symbol *dummy) {
         !has(procedure_interface(actual->symbol)->result, ATTR(CONTIGUOUS)))
       pass_packed(actual, dummy, actual->type, actual->rank);
   } else {
-    pass_along(actual);
-    if (actual->kind != TERM_CALL && actual->type.class == TYPE_DERIVED && !actual->type.polymorphic &&
-        !is_designator(actual) && !is_intrinsic(actual, "null") && !work->repeated &&
-        copies_deeply(actual->type, SPACE_HOST))
-      copy_to_temporary(actual);
-    if (to_device && !is_intrinsic(actual, "null") && actual->type.class != TYPE_UNKNOWN)
-      pass_uploaded(actual, disguised_type(dummy, actual), disguised ? dummy->rank : actual->rank);
-    else if (disguised)
-      pass_packed(actual, dummy, disguised_type(dummy, actual), dummy->rank);
+    pass_expression(call, actual, dummy, to_device);
   }
   if (is_library && dummy->type.class == TYPE_ANY && equal(qualified_name(dummy->owner->parent), "cudafor"))
     pass_buffer(call, actual);
-  if (is_library && dummy->form == FORM_ASSUMED_RANK &&
-      !has(dummy, ATTR(POINTER) | ATTR(ALLOCATABLE) | ATTR(CONTIGUOUS)) && whole_symbol(actual) && !disguised)
-    splice(actual->source->span, "%s", described_argument(actual, dummy));
 }
 
 static bool has_target(const Term *term) {
@@ -354,6 +388,10 @@ void rewrite_call(Term *call) {
   FOR_EACH(actual, call->operands)
     if (actual && is_library_routine(call, "c_associated") && is_type_named(actual->type, "c_devptr"))
       splice(actual->source->span, "@transfer(%s, @c_null_ptr)", text_of(actual));
+  if (is_library_routine(call, "c_loc") && term_space(operand(call, 0)) != SPACE_HOST) {
+    name_once_if_possible(operand(call, 0));
+    send_component_home(operand(call, 0));
+  }
   if (is_library_routine(call, "c_loc") && is_variable(operand(call, 0)) && !has_target(operand(call, 0)))
     splice(call->source->span, "@transfer(%s, @c_null_ptr)", address_of(operand(call, 0)));
   // Such an array cannot be given a descriptor.

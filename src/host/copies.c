@@ -4,20 +4,9 @@
 // the arrays that it uses; the procedure hands all back when it returns, unless its caller keeps them too.
 #include "host/copies.h"
 
-static bool is_covered;      // an enclosing loop has asked for everything in it
-static bool has_nested_data; // the current procedure has a DATA statement in a construct
+static bool is_covered; // an enclosing loop has asked for everything in it
 
 bool is_keeping(Scope *scope) { return unit_scope(scope)->unit && unit_scope(scope)->unit->keeps_data_on_device; }
-
-// Within a BLOCK, flang 19 takes a DO index from a module or a host procedure for a variable of its own. And a DATA
-// statement cannot stand there.
-const char *new_scalar(const char *type) {
-  Scope *unit = unit_scope(work->scope);
-  if (!host_options.for_flang && !has_nested_data) return new_variable(type, 0);
-  const char *name = new_name();
-  add_once(unit, SLOT_DECLARATIONS, format("%s :: %s", type, name));
-  return name;
-}
 
 static void add_guards(StringList *guards, const Term *term, bool is_followed);
 
@@ -172,7 +161,7 @@ void hand_over(const Term *call, TermList done) {
   FOR_EACH(actual, call->operands) {
     if (!actual || !is_array_value(actual)) continue;
     read_value(actual);
-    splice(actual->source->span, "%s", held(format("(%s)", text_of(actual))));
+    splice(actual->source->span, "%s", held_value(actual, text_of(actual), actual->type));
     after("call @host_writes(%s, %s)", text_of(actual), call_site());
   }
   before("call @hand_over()");
@@ -249,16 +238,8 @@ static bool find_offloaded(Stmt *statement, void *inside) {
   return inside || !is_whole;
 }
 
-static bool find_nested_data(Stmt *statement, void *unused) {
-  (void)unused;
-  FOR_EACH(inner, statement->body) has_nested_data |= inner->kind == STMT_DATA;
-  return true;
-}
-
 void begin_keeping_data(Unit *unit) {
   Scope *scope = unit->scope;
-  has_nested_data = false;
-  walk_statements(unit->body, find_nested_data, NULL);
   if (!unit->keeps_data_on_device || scope->kind == SCOPE_PROGRAM) return;
   walk_statements(unit->body, find_offloaded, NULL);
   FOR_EACH(contained, unit->units) walk_statements(contained->body, find_offloaded, NULL);

@@ -7,7 +7,6 @@
 
 // copies.c
 bool is_keeping(Scope *scope);
-const char *new_scalar(const char *type);
 int open_guards(const Term *term, bool is_followed);
 void tell_of_use(const char *use, const Term *object);
 void ask_for(const Effects *effects);

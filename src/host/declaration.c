@@ -98,6 +98,9 @@ static void rewrite_declaration(Scope *scope, Stmt *statement, Symbol *type) {
       replace_half_initializer(symbol);
     else
       rewrite_specification_expr(entity->initial);
+    if (type && starts_null(symbol)) splice(entity->span, "%s => null()", rendered(entity->span));
+    // INTENT(OUT) would now nullify the component, which nvfortran leaves alone.
+    initializes |= statement->type && symbol->is_dummy && has_only_our_defaults(symbol);
   }
   rewrite_type_spec(statement->type);
   rewrite_shape(statement->shape);
@@ -145,7 +148,7 @@ void rewrite_specifications(Scope *scope, StmtList body) {
     if (statement->kind == STMT_DECLARATION || statement->kind == STMT_CRAY_POINTER)
       rewrite_declaration(scope, statement, NULL);
     if (statement->kind == STMT_USE && uses_device_only(scope, statement)) remove_statement(statement);
-    if (statement->kind == STMT_USE && host_options.for_flang) drop_intrinsic_nature(statement);
+    if (statement->kind == STMT_USE && host_has_bug(BUG_MODULE_NATURE)) drop_intrinsic_nature(statement);
     // If a module that mentions C_PTR is read before ISO_C_BINDING, gfortran may later find the name ambiguous.
     if (statement->kind == STMT_USE && equal(statement->name, "iso_c_binding"))
       add_once(scope, SLOT_USES, span_text(statement->span));
@@ -159,6 +162,7 @@ void rewrite_specifications(Scope *scope, StmtList body) {
   }
   if (scope->is_interface) return;
   set_default_values(scope);
+  nullify_local_pointers(scope);
   // The bounds are wanted as they were written, before the declarations lose them.
   allocate_static_locals(scope);
   FOR_EACH(statement, body) {

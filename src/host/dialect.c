@@ -206,6 +206,11 @@ static void mend_arguments(const Term *call) {
   }
 }
 
+bool is_allocated_of_pointer(const Term *term) {
+  return is_intrinsic(term, "allocated") && whole_symbol(operand(term, 0)) &&
+         has(operand(term, 0)->symbol, ATTR(POINTER));
+}
+
 // Called once the operands have been rewritten.
 void mend_operation(Term *term) {
   if (term->kind == TERM_BINARY && term->source->kind == EXPR_BINARY) mend_operands(term);
@@ -226,8 +231,7 @@ void mend_operation(Term *term) {
   Type integer = default_type(term->scope, TYPE_INTEGER);
   if (seed && !same_type(seed->type, integer))
     splice(seed->source->span, "%s", converted(text_of(seed), seed->type, integer));
-  if (is_intrinsic(term, "allocated") && whole_symbol(operand(term, 0)) && has(operand(term, 0)->symbol, ATTR(POINTER)))
-    splice(term->source->span, "@associated(%s)", text_of(operand(term, 0)));
+  if (is_allocated_of_pointer(term)) splice(term->source->span, "@associated(%s)", text_of(operand(term, 0)));
   if (is_intrinsic(term, "cmplx") && term->source->kind == EXPR_COMPLEX && !fold(term))
     splice(term->source->span, "@cmplx(%s, %s, %d)", text_of(operand(term, 0)), text_of(operand(term, 1)),
            term->type.kind);
@@ -261,7 +265,7 @@ static void mend_locality(Stmt *loop) {
     FOR_EACH(variable, clause.variables) {
       if (!starts_with(clause.name, "local") || has(variable->term->symbol, ATTR(POINTER))) continue;
       const char *name = rendered(variable->span);
-      const char *saved = held(format("(%s)", name));
+      const char *saved = held_value(variable->term, name, variable->term->type);
       after("%s = %s", name, saved);
       if (equal(clause.name, "local_init")) add_lines(edit_of(loop), SLOT_AFTER, format("%s = %s", name, saved));
     }

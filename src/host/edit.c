@@ -118,6 +118,14 @@ void splice(Span span, const char *pattern, ...) {
     if (LAST(later).end > span.end) PUSH(edit->splices, LAST(later));
 }
 
+bool is_replaced(Span span) {
+  const Edit *edit = edits[span.statement->index];
+  if (!edit) return false;
+  FOR_EACH(piece, edit->splices)
+    if (piece.begin <= span.begin && piece.end >= span.end) return true;
+  return false;
+}
+
 const char *rendered(Span span) {
   const Edit *edit = edits[span.statement->index];
   if (!edit) return span_text(span);
@@ -142,7 +150,7 @@ static void move_to(Output *out, const char *file, int line) {
   if (line != out->next.line || !equal(file, out->next.file)) {
     text_printf(&out->text, "# %d \"", line);
     for (const char *c = file; *c; c++) {
-      if (*c == '"' && host_options.for_flang) // it has no escape for that
+      if (*c == '"' && host_has_bug(BUG_QUOTE_IN_LINE_MARKER))
         text_add(&out->text, "'");
       else
         text_printf(&out->text, "%s%c", strchr("\"\\", *c) ? "\\" : "", *c == '\n' ? ' ' : *c);

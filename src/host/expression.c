@@ -93,31 +93,43 @@ static bool find_loop_index(Term *term, void *found) {
   return true;
 }
 
+static bool uses_loop_index(const Term *term) {
+  bool found = false;
+  walk_term((Term *)term, find_loop_index, &found);
+  return found;
+}
+
+bool can_come_before(const Term *designator) {
+  if (!work->repeated) return true;
+  if (work->transfer) // its implied DO has an ordinary variable for an index
+    for (const Term *part = designator; is_subobject(part); part = operand(part, 0))
+      if (part->kind == TERM_SUBSCRIPT) return false;
+  return !uses_loop_index(designator) && !calls_procedure((Term *)designator);
+}
+
 // A host copy takes the place of the object while the statement runs.
 void stage(Term *term, bool is_written) {
   name_object(term);
   if (is_part_array(term)) term = operand(term, 0);
   if (work->repeated || has_vector_subscript(term) || term->kind == TERM_SUBSTRING) term = device_base(term);
-  bool varies = false;
-  walk_term(term, find_loop_index, &varies);
-  if (varies || (whole_symbol(term) && term->symbol->form == FORM_ASSUMED_SIZE))
+  if (uses_loop_index(term) || (whole_symbol(term) && term->symbol->form == FORM_ASSUMED_SIZE))
     error_at(term_location(term), "'%s' would have to be copied to the host as a whole, which cannot be done here",
              term_text(term));
+  // The statement may change a subscript before the copy goes back. In a construct, one text must mean one copy.
+  if (!work->repeated) is_written ? fix_subscripts(term) : name_once(term);
+  Name key = name_of(text_of(term));
+  const char *twin = runtime_twin(term->type);
+  const char *copy = map_get(&work->staged, key);
+  if (!copy || (is_written && !map_get(&work->staged, copy))) name_once(term);
   prepare_for_runtime(term);
   const char *object = text_of(term);
-  const char *twin = runtime_twin(term->type);
-  const char *copy = map_get(&work->staged, name_of(object));
   if (!copy) {
-    bool any_length = term->type.class == TYPE_CHARACTER && term->type.length < 0;
-    copy = new_variable(format("%s, allocatable", any_length ? "character(:)" : type_text(term->type)), term->rank);
-    Allocation allocation = {.type = any_length ? format("character(@len(%s))", object) : NULL};
-    bounds_like(&allocation, object, term->rank);
-    allocate_place((Place){copy, NEW(Symbol, .type = term->type, .rank = term->rank), SPACE_HOST}, allocation);
+    copy = new_array_like(term);
     before("call @copy_out%s(%s, %s, 0_8, %s)", twin, copy, described_text(term), call_site());
-    map_put(&work->staged, name_of(object), (void *)copy);
+    map_put(&work->staged, key, (void *)copy);
   }
   if (is_written && !map_get(&work->staged, copy)) {
-    after("call @copy%s(%s, %s, 0_8, %s)", twin, described_text(term), copy, call_site());
+    after("call @copy%s(%s, %s, 0_8, %s)", twin, object, copy, call_site());
     map_put(&work->staged, copy, term);
   }
   splice(term->source->span, "%s", copy);
@@ -169,10 +181,12 @@ static bool reduce_on_device(Term *call) {
     return false;
   name_object(array);
   name_object(mask);
+  name_once_if_possible(array);
+  if (mask) name_once_if_possible(mask);
   prepare_for_runtime(array);
   if (mask) prepare_for_runtime(mask);
   const char *result = format("@%s(%s, %s%s%s)", names[which], described_text(array), call_site(),
-                              mask ? format(", mask=%s", described(whole_symbol(mask), text_of(mask))) : "",
+                              mask ? format(", mask=%s", described_text(mask)) : "",
                               stream ? format(", stream=%s", long_value(stream)) : "");
   if (locates && along_one) result = format("@transfer(%s, 0_8)", result);
   splice(call->source->span, "%s", locates ? format("@int(%s, %d)", result, call->type.kind) : result);
@@ -185,7 +199,10 @@ static void move_allocation(Term *call) {
   if (is_device_space(term_space(from)) && !is_device_space(term_space(to)))
     error_at(term_location(to), "'%s' needs the DEVICE attribute to take over the memory of '%s'", term_text(to),
              term_text(from));
-  if (term_space(from) != term_space(to)) after("%s", sent_home(place_of(to)));
+  if (term_space(from) == term_space(to)) return;
+  name_once(from);
+  fix_subscripts(to);
+  after("%s", sent_home(destination_of(to)));
 }
 
 static bool has_gaps_on_device(const Term *term) {

@@ -57,8 +57,8 @@ void read_half_item(Term *item) {
   if (work->repeated)
     error_at(term_location(item), "'%s' is real(2), which READ can take only outside an implied DO", term_text(item));
   is_device_object(item) ? stage(item, true) : name_object(item);
-  const char *wide = new_variable("real(4), allocatable", item->rank);
-  before("%s = @from_half(%s)", wide, text_of(item));
+  if (!is_device_object(item)) fix_subscripts(item);
+  const char *wide = copied(format("@from_half(%s)", text_of(item)), type_of(TYPE_REAL, 4), item->rank);
   after("%s = @to_half(%s)", text_of(item), wide);
   splice(item->source->span, "%s", wide);
 }

@@ -22,4 +22,7 @@ typedef struct {
 
 HostCode host_rewrite(File *file, const HostOptions *options);
 
+// Plain Fortran that is to be compiled with OpenMP, with a SAVE for its main program's arrays. NULL if it needs none.
+const char *host_with_saved_main(const File *file);
+
 #endif

@@ -5,6 +5,7 @@
 #ifndef CUFC_HOST_INTERNAL_H
 #define CUFC_HOST_INTERNAL_H
 
+#include "base/host_compiler.h"
 #include "host/host.h"
 #include "offload/offload.h"
 
@@ -26,6 +27,7 @@ bool is_edited(const Stmt *statement);
 void remove_statement(const Stmt *statement); // its label stays, on a CONTINUE
 void remove_between(const Stmt *first, const Stmt *last, StmtList kept);
 void splice(Span span, const char *pattern, ...) PRINTF_LIKE(2);
+bool is_replaced(Span span);         // by a splice of it, or of something around it
 const char *rendered(Span span);     // with what has been spliced into it
 extern const char *runtime_prefix;   // that `@` becomes
 StringList take_runtime_names(void); // those used since the last call, without a prefix
@@ -60,15 +62,33 @@ bool has_work(void);
 const char *opening_lines(void);
 const char *closing_lines(void);
 const char *new_name(void);
+bool is_temporary(const char *text); // a name from new_name
 const char *new_variable(const char *declaration, int deferred_rank);
-const char *held(const char *expression); // a name for its value, computed once
 const char *call_site(void);
+bool can_name_type(Type type);
 const char *type_text(Type type);
+const char *any_length_type_text(Type type); // for an allocatable
 const char *deferred_shape(int rank);
 const char *long_array(StringList items);
 const char *runtime_twin(Type type); // the ending of the runtime routine that can take it
 // The Fortran name, in the current procedure, of a C function of ours, as a c_funptr.
 const char *c_function(const char *symbol);
+
+// temporaries.c: each takes terms that have been named or read. `text` and `type` are those after any conversion.
+extern const char end_associate[];
+const char *new_scalar(const char *type); // like new_variable, for work that may enclose the user's loops
+const char *as_selector(const char *expression);
+const char *held(const char *expression); // an associate name; for a variable's value use held_value
+const char *copied(const char *expression, Type type, int rank);   // a variable that has its value
+const char *held_value(Term *value, const char *text, Type type);  // a name for the value that it has now
+const char *addressable(Term *value, const char *text, Type type); // for an assumed-rank BIND(C) dummy
+// Afterwards its text can be written many times, and the functions in its subscripts are still called once.
+void name_once(const Term *designator);
+void name_once_if_possible(const Term *designator); // which it is not in an implied DO, WHERE or FORALL
+void fix_subscripts(const Term *designator);        // likewise, and it names the same object whatever changes
+
+// main_program.c
+void save_main_variables(const Unit *unit, const Source *source);
 
 // unit.c
 Edit *head_edit(const Scope *scope);
@@ -81,6 +101,12 @@ void rewrite_specifications(Scope *scope, StmtList body);
 void blank_out(Span span);
 bool is_device_only(const Scope *module); // one of ours that the host compiler does not have
 bool uses_device_only(const Scope *scope, const Stmt *use);
+
+// pointers.c
+void find_tested_pointers(const Unit *unit);
+bool starts_null(Symbol *pointer); // although its declaration does not say so
+bool has_only_our_defaults(const Symbol *dummy);
+void nullify_local_pointers(Scope *scope);
 
 // names.c
 bool is_used_module(const Scope *scope, Name name);
@@ -96,6 +122,7 @@ void match_characteristics(Unit *unit, const Symbol *binding, const Scope *overr
 // dialect.c
 void mend_specification(Scope *scope, Stmt *statement);
 bool mend_term(Term *term); // true if it has been replaced whole
+bool is_allocated_of_pointer(const Term *term);
 void mend_operation(Term *term);
 void mend_condition(Term *condition);
 void mend_statement(Stmt *statement);
@@ -123,19 +150,22 @@ static inline bool is_part_array(const Term *term) { return term->kind == TERM_P
 bool is_device_object(const Term *term);
 bool mentions(Term *term, const Symbol *symbol);
 bool calls_procedure(Term *term);
+bool can_come_before(const Term *designator); // the statement, though that may be an implied DO, WHERE or FORALL
 const char *address_of(const Term *variable); // as an integer, once it has been named
 const char *long_value(Term *term);
 const char *converted(const char *text, Type from, Type to);
 
 // parts.c: each takes a term that has been named.
 void prepare_for_runtime(const Term *term); // which will get its descriptor
-// The text that gives the runtime a right descriptor. `whole` is NULL for anything but a whole variable or component.
-const char *described(const Symbol *whole, const char *text);
-const char *described_as_present(const Symbol *whole, const char *text); // also if it is OPTIONAL
-static inline const char *described_text(const Term *present) {
-  return described_as_present(whole_symbol(present), text_of(present));
-}
+// Each of these two returns the text, and puts before the statement what makes its descriptor right.
+const char *described(const Symbol *whole, const char *text); // `whole` is NULL if it is no whole variable or component
+const char *described_text(const Term *term);
+const char *span_setting(const Symbol *array, const char *text); // the lines that do so for an allocatable
+void note_association(const Stmt *associate);
 bool is_misplaced_section(const Term *term);
+bool is_overlong_substring(const Term *term);
+bool can_be_described(const Term *variable); // to the runtime, as it stands
+const char *gathered(const Term *misplaced); // a variable with its value, for one in host memory
 void keep_part_present(Term *actual, const Symbol *dummy);
 void point_by_strides(Term *target); // of a pointer or an associate name
 
@@ -156,8 +186,10 @@ void redirect_generic_call(Term *call, const Stmt *assignment);
 void rewrite_assignment(Stmt *statement);
 bool copies_deeply(Type type, Space space);
 const char *deep_copy_end(const char *target, Space space); // the call that goes with one of @copy_begin
-void copy_to_temporary(Term *value); // of an expression whose components would otherwise be built on the host
-void build_apart(Term *value);       // likewise, if it is a constructor that gives a value to a device component
+const char *copy_mode(int how); // the argument of @copy, for an assignment that the user wrote
+// Of an expression whose components would otherwise be built on the host. `space` is where it will go.
+void copy_to_temporary(Term *value, Space space);
+void build_apart(Term *value); // likewise, if it is a constructor that gives a value to a device component
 
 // allocate.c
 Term *specifier_of(const Stmt *statement, const char *keyword); // NULL if it has none
@@ -165,7 +197,7 @@ typedef struct {
   const char *text;
   Symbol *symbol; // the allocatable or pointer that `text` ends in
   Space space;
-} Place;
+} Destination;
 typedef struct {
   StringList lower, upper;
   const char *type, *mold; // as in ALLOCATE; may be NULL
@@ -173,11 +205,15 @@ typedef struct {
   const char *stat, *key;  // may be NULL
   bool replaces;           // it may be allocated already
 } Allocation;
-Place place_of(const Term *whole);
+Destination destination_of(const Term *whole);
 bool host_must_reach(Type type);
-void bounds_like(Allocation *allocation, const char *array, int rank);
-void allocate_place(Place place, Allocation allocation);
-const char *sent_home(Place place); // lines that move it to its memory, if it is allocated elsewhere
+Allocation with_extents_of(const char *array, int rank); // from 1
+Allocation with_bounds_of(const char *array, int rank);
+const char *new_array_like(const Term *model); // on the host, allocated, and undefined
+void allocate_place(Destination place, Allocation allocation);
+const char *sent_home(Destination place); // lines that move it to its memory, if it is allocated elsewhere
+// Lines that make an allocatable array fit for the runtime, if the host compiler allocated it: see cufc_adopt.
+const char *adopted(Destination place);
 void rewrite_allocate(Stmt *statement);
 void spare_unallocated(const Stmt *statement);
 void bind_to_address(Term *allocatable, const char *address, const char *shape);
@@ -198,7 +234,8 @@ extern Map hoisted_guards;
 
 // launch.c
 void replace_by_stub(Unit *unit);
-void push_argument(const char *text, Type type, const Symbol *bounds_of);
+void push_argument(const char *variable, Type type, const Symbol *bounds_of); // after `described`
+void push_term(Term *term, const char *text, bool with_bounds); // any term; `text` is its own, or that of a copy
 void configure_launch(const Stmt *statement);
 void rewrite_kernel_loop(Stmt *directive);
 
@@ -218,6 +255,8 @@ void prepare_openmp(StmtList list, int position);
 bool is_workshare(const Stmt *statement); // or its end
 void leave_to_one_thread(const Stmt *workshare, const Stmt *end);
 void send_private_data_home(Stmt *statement);
+void send_component_home(const Term *designator); // of what may be a thread's private copy of an object
+bool has_openmp(const Unit *unit);
 
 // copies.c and offload.c
 void begin_keeping_data(Unit *unit);

@@ -10,11 +10,7 @@ static bool may_start_elsewhere(const Symbol *array) {
 
 void push_argument(const char *text, Type type, const Symbol *bounds_of) {
   bool is_optional = bounds_of && has(bounds_of, ATTR(OPTIONAL));
-  const char *given = described_as_present(bounds_of, text);
-  if (is_optional && given != text)
-    before("if (@present(%s)) then\ncall @push(%s)\nelse\ncall @push()\nend if", text, given);
-  else
-    before("call @push%s(%s)", runtime_twin(type), given);
+  before("call @push%s(%s)", runtime_twin(type), text);
   if (!bounds_of || !may_start_elsewhere(bounds_of)) return;
   const char *test = has(bounds_of, ATTR(POINTER))       ? "@associated"
                      : has(bounds_of, ATTR(ALLOCATABLE)) ? "@allocated"
@@ -22,6 +18,14 @@ void push_argument(const char *text, Type type, const Symbol *bounds_of) {
   if (is_optional) before("if (@present(%s)) then", text);
   before("%scall @push_lower(@lbound(%s, kind=8))", test ? format("if (%s(%s)) ", test, text) : "", text);
   if (is_optional) before("end if");
+}
+
+void push_term(Term *term, const char *text, bool with_bounds) {
+  int pending = work->after.count;
+  send_component_home(term);
+  described_text(term);
+  push_argument(addressable(term, text, term->type), term->type, with_bounds ? whole_symbol(term) : NULL);
+  finish_pending_since(pending);
 }
 
 static const char *stub_shape(const Symbol *symbol) {
@@ -99,7 +103,8 @@ void replace_by_stub(Unit *unit) {
     before("interface\nsubroutine %s() bind(c, name='%s')\nend subroutine\nend interface", finder,
            kernel_finder(scope));
     if (has(scope->procedure, ATTR(BIND))) before("call @adopt_configuration(%s)", call_site());
-    FOR_EACH(dummy, declared) push_argument(dummy->name, dummy->type, dummy->form == FORM_DEFERRED ? dummy : NULL);
+    FOR_EACH(dummy, declared)
+      push_argument(described(dummy, dummy->name), dummy->type, dummy->form == FORM_DEFERRED ? dummy : NULL);
     before("call @launch(@c_funloc(%s))", finder);
   } else if (!scope->is_interface) {
     before("error stop %s", string_literal(format("the host called %s, which is device code", unit->name)));

@@ -43,7 +43,7 @@ static const char *push_arguments(const KernelLoop *launch, StringList *results,
   FOR_EACH(pushed, launch->pushes) prepare_for_runtime(pushed.term);
   FOR_EACH(pushed, launch->pushes) {
     if (!is_designator(pushed.term)) {
-      push_argument(pushed.is_outcome ? reduced : text_of(pushed.term), pushed.term->type, NULL);
+      push_term(pushed.term, pushed.is_outcome ? reduced : text_of(pushed.term), false);
       continue;
     }
     const char *text = format(pushed.is_length ? "@len(%s, 8)" : "%s", text_of(pushed.term));
@@ -53,7 +53,10 @@ static const char *push_arguments(const KernelLoop *launch, StringList *results,
       if (pushed.is_outcome) PUSH(*results, format("%s = %s", text_of(pushed.term), text));
     }
     int guards = launch->maps_host_data ? open_guards(pushed.term, pushed.is_length) : 0;
-    push_argument(text, pushed.term->type, pushed.with_bounds ? whole_symbol(pushed.term) : NULL);
+    if (pushed.is_length)
+      push_argument(copied(text, type_of(TYPE_INTEGER, 8), 0), type_of(TYPE_INTEGER, 8), NULL);
+    else
+      push_term(pushed.term, text, pushed.with_bounds);
     while (guards--) before("else\ncall @push()\nend if");
   }
   return format("%s, %s", c_function(launch->finder), limits);

@@ -63,8 +63,9 @@ static void watch_reallocation(const Stmt *assignment) {
       !has(target->symbol, ATTR(ALLOCATABLE)) || !assignment->right->term->rank)
     return;
   act_on(target, CUFC_BEFORE_ASSIGNMENT);
-  after("call @acc_data%s(%s, %d_8, @nul, %s)", runtime_twin(target->type), described_text(target),
-        CUFC_AFTER_ASSIGNMENT, call_site());
+  after("call @acc_data%s(%s, %d_8, @nul, %s)", runtime_twin(target->type), text_of(target), CUFC_AFTER_ASSIGNMENT,
+        call_site());
+  after("%s", span_setting(target->symbol, text_of(target)));
 }
 
 static bool prepare_arguments(Term *call, void *unused) {
@@ -119,6 +120,7 @@ static void apply_data_clause(const Stmt *directive, Clause clause, TermList *at
     if ((!action && !detaches && !equal(clause.name, "attach")) || !is_variable(item->term)) continue;
     if (directive->kind == STMT_ACC_DECLARATION && root_symbol(item->term)->is_always_present) continue;
     name_object(item->term);
+    name_once(item->term);
     make_present(item->term);
     if (detaches) attach(item->term, false);
     if (action && is_section_of_open_array(item->term)) act_on(root_term(item->term), CUFC_SECTION_FOLLOWS);
@@ -129,8 +131,10 @@ static void apply_data_clause(const Stmt *directive, Clause clause, TermList *at
 
 static void apply_data_clauses(const Stmt *directive) {
   TermList attached = {0};
+  int pending = work->after.count;
   FOR_EACH(clause, directive->clauses) apply_data_clause(directive, clause, &attached);
   FOR_EACH(variable, attached) attach(variable, true);
+  finish_pending_since(pending);
 }
 
 static const char *condition_of(const Stmt *directive) {
@@ -153,13 +157,17 @@ static bool has_region_data(const Stmt *directive) {
   return false;
 }
 
+static const char *selector_text(Term *selector) {
+  return is_designator(selector) ? described_text(selector) : as_selector(text_of(selector));
+}
+
 // The variables of a BLOCK must outlive their device copies, which last until the region ends.
 void open_names(const Stmt *construct) {
   StringList names = {0};
   FOR_EACH(name, construct->inner_scope->symbols) {
     if (name->selector) pass_along(name->selector);
     make_present(name->selector);
-    const char *meaning = name->selector ? text_of(name->selector) : new_variable(type_text(name->type), 0);
+    const char *meaning = name->selector ? selector_text(name->selector) : new_variable(type_text(name->type), 0);
     PUSH(names, format("%s => %s", name->name, meaning));
   }
   before("associate (%s)", names.count ? join(names, ", ") : format("%s => 0", new_name()));
@@ -181,14 +189,27 @@ static TermList borrowed_variables(const Stmt *directive) {
   return borrowed;
 }
 
+// An allocatable, so that it takes memory only while the region runs. It stays unallocated if the variable has none.
+static const char *save_value(const Term *variable) {
+  Type type = variable->type;
+  const char *shape = variable->rank ? format(", dimension%s", deferred_shape(variable->rank)) : "";
+  const char *declaration = format("%s, allocatable%s", any_length_type_text(type), shape);
+  const char *saved = type.derived ? new_variable(declaration, 0) : new_scalar(declaration);
+  int guards = open_guards(variable, true);
+  before("allocate(%s, source=%s)", saved, term_text(variable));
+  while (guards--) before("end if");
+  return saved;
+}
+
 // A dummy may stand for a constant, in read-only memory.
 static void restore(const Term *variable, const char *saved) {
   const char *name = term_text(variable);
   bool may_be_constant = !variable->rank && root_symbol(variable)->is_dummy;
+  before("if (@allocated(%s)) then", saved);
   if (may_be_constant) before("if (@any(@transfer(%s, [0_1]) /= @transfer(%s, [0_1]))) then", name, saved);
   before("%s%s = %s", name, deferred_shape(variable->rank), saved);
   if (may_be_constant) before("end if");
-  before("end associate");
+  before("deallocate(%s)\nend if", saved);
 }
 
 static void rewrite_compute_region(Stmt *directive, const char *condition) {
@@ -206,10 +227,7 @@ static void rewrite_compute_region(Stmt *directive, const char *condition) {
     act_on(variable, CUFC_IN_REGION | CUFC_UPDATE | IN);
   }
   StringList saved = {0};
-  FOR_EACH(variable, offload->restored) {
-    PUSH(saved, new_name());
-    before("associate (%s => (%s))", LAST(saved), term_text(variable));
-  }
+  FOR_EACH(variable, offload->restored) PUSH(saved, save_value(variable));
   Location loc = work->loc;
   add_steps(offload->steps, how);
   work->loc = loc;
@@ -229,7 +247,6 @@ static void declare_view(Symbol *view, const Stmt *directive, const char *condit
   const char *packed = new_variable("type(@packed)", 0);
   const char *name = term_text(view->viewed);
   const Symbol *original = whole_symbol(view->viewed);
-  const char *given = described_as_present(original, name);
   StringList extents = {0};
   StringList lower = {0};
   for (int i = 1; i <= view->rank; i++) {
@@ -239,6 +256,7 @@ static void declare_view(Symbol *view, const Stmt *directive, const char *condit
   // The pointer stays null for what is absent or has no storage.
   before("nullify(%s)", pointer);
   int guards = open_guards(view->viewed, true);
+  const char *given = described(original, name);
   if (original->is_always_present)
     before("call @acc_data(%s, %d_8, @nul, %s)", given, CUFC_PERMANENT | IN, call_site());
   before("call @acc_locate(%s, %s, @logical(%s, 1), .%s._1, %s//@nul, %s)", packed, given,

@@ -13,8 +13,53 @@ bool starts_with_word(const Stmt *directive, const char *word) {
   return strncasecmp(directive->span.statement->text, word, strlen(word)) == 0;
 }
 
+static bool find_openmp(Stmt *statement, void *found) {
+  *(bool *)found |= is_openmp(statement);
+  return !*(bool *)found;
+}
+
+bool has_openmp(const Unit *unit) {
+  bool found = false;
+  walk_statements(unit->body, find_openmp, &found);
+  return found;
+}
+
+// The host compiler copies an object's components with memcpy, at a place where no call can be put.
+static void expect_copy_of(Symbol *symbol, const Stmt *directive) {
+  if (symbol->kind != SYMBOL_VARIABLE || !copies_deeply(complete(symbol)->type, SPACE_HOST)) return;
+  needs_shim = true;
+  add_once(unit_scope(directive->scope), SLOT_ENTRY, "call @expect_private_copies()");
+}
+
+static bool expect_implied_copy(Term *term, void *directive) {
+  if (term->kind == TERM_SYMBOL) expect_copy_of(term->symbol, directive);
+  return true;
+}
+
+static bool implies_firstprivate(const Stmt *directive) {
+  const char *text = directive->span.statement->text;
+  return strcasestr(text, "task") || (strcasestr(text, "default") && strcasestr(text, "firstprivate"));
+}
+
+// Any procedure may be given such a copy, so each use is where the component moves. One at home costs a look-up.
+void send_component_home(const Term *designator) {
+  for (const Term *part = designator; host_options.openmp && is_subobject(part); part = operand(part, 0)) {
+    if (!whole_symbol(part) || !has(part->symbol, ATTR(ALLOCATABLE)) || symbol_space(part->symbol) == SPACE_HOST)
+      continue;
+    // Only an array's descriptor can be changed behind the host compiler's back.
+    const Symbol *root = root_symbol(part);
+    bool is_definable =
+        !root->selector && !has(root, ATTR(PROTECTED)) && (!has(root, ATTR(INTENT_IN)) || has(root, ATTR(INTENT_OUT)));
+    bool is_adoptable = part->rank && !part->type.polymorphic;
+    if (!can_come_before(part) || !can_name_type(part->type) || !(is_adoptable || is_definable)) continue;
+    before("%s", is_adoptable ? adopted(destination_of(part)) : sent_home(destination_of(part)));
+    return;
+  }
+}
+
 static void note_private(const Stmt *directive, Name clause, Span span) {
   Symbol *symbol = lookup(directive->scope, name_of(span_text(span)));
+  if (symbol && is_one_of(clause, " firstprivate lastprivate copyprivate copyin ")) expect_copy_of(symbol, directive);
   if (!symbol || symbol_space(symbol) == SPACE_HOST) return;
   if (is_device_space(symbol_space(symbol)) && is_one_of(clause, " if num_threads final priority schedule "))
     error_at(span_location(span), "'%s' is in device memory, which OpenMP's '%s' cannot read", symbol->spelling,
@@ -35,24 +80,59 @@ static void note_private(const Stmt *directive, Name clause, Span span) {
     map_put(&privatized, symbol, symbol);
 }
 
+static bool needs_first_value(const Stmt *directive, Name clause, Span span) {
+  Symbol *symbol = lookup(directive->scope, name_of(span_text(span)));
+  return host_has_bug(BUG_PRIVATE_COMPONENTS) && equal(clause, "private") && symbol &&
+         symbol->kind == SYMBOL_VARIABLE && !has(symbol, ATTR(POINTER)) && !strcasestr(span.statement->text, "simd") &&
+         copies_deeply(complete(symbol)->type, SPACE_HOST);
+}
+
+typedef struct {
+  Name clause;
+  Span whole; // the clause, with its list
+  VEC(Span) names;
+} ListClause;
+
+// PRIVATE(a, b) becomes PRIVATE(a) FIRSTPRIVATE(b) if b needs that. Returns whether it did.
+static bool split_private(const Stmt *directive, ListClause list) {
+  StringList kept = {0}, moved = {0};
+  FOR_EACH(name, list.names) {
+    bool moves = needs_first_value(directive, list.clause, name);
+    if (moves) expect_copy_of(lookup(directive->scope, name_of(span_text(name))), directive);
+    PUSH(*(moves ? &moved : &kept), span_text(name));
+  }
+  if (!moved.count || strchr(span_text(list.whole), '/')) return false;
+  splice(list.whole, "%sfirstprivate(%s)", kept.count ? format("private(%s) ", join(kept, ", ")) : "",
+         join(moved, ", "));
+  return true;
+}
+
 static void note_clauses(const Stmt *directive) {
-  const char *text = directive->span.statement->text;
-  Name clause = "";
+  const SourceStatement *statement = directive->span.statement;
+  const char *text = statement->text;
+  ListClause list = {.clause = ""};
+  bool is_changed = false;
   for (int at = 0, depth = 0; text[at]; at++) {
     depth += (text[at] == '(') - (text[at] == ')');
-    int end = at;
-    while (is_name_character(text[end])) end++;
-    if (end == at) continue;
-    if (!depth) clause = name_from(text + at, (size_t)(end - at));
-    if (depth == 1) note_private(directive, clause, (Span){directive->span.statement, at, end});
-    at = end - 1;
+    list.whole.end = at + 1;
+    if (text[at] == ')' && !depth) is_changed |= split_private(directive, list);
+    Span word = {statement, at, at};
+    while (is_name_character(text[word.end])) word.end++;
+    if (word.end == at) continue;
+    if (!depth) list = (ListClause){.clause = name_of(span_text(word)), .whole = word};
+    if (depth == 1) note_private(directive, list.clause, word);
+    if (depth == 1) PUSH(list.names, word);
+    at = word.end - 1;
   }
+  if (!is_changed) return;
+  remove_statement(directive);
+  add_lines(edit_of(directive), SLOT_AFTER, format("!$omp %s", rendered((Span){statement, 0, statement->length})));
 }
 
 static bool send_term_home(Term *term, void *sent) {
   if (term->kind != TERM_SYMBOL || !map_get(&privatized, term->symbol) || map_get(sent, term->symbol)) return true;
   map_put(sent, term->symbol, term);
-  before("%s", sent_home(place_of(term)));
+  before("%s", sent_home(destination_of(term)));
   return true;
 }
 
@@ -70,6 +150,8 @@ void prepare_openmp(StmtList list, int position) {
   note_clauses(directive);
   if (starts_with_word(directive, "threadprivate")) return;
   if (starts_with_word(directive, "end") || starts_with_word(directive, "section")) return;
+  if (implies_firstprivate(directive))
+    walk_terms((StmtList){list.items + position, list.count - position, 0}, expect_implied_copy, (void *)directive);
   begin_work(directive->scope, span_location(directive->span));
   bool opens_region = starts_with_word(directive, "parallel");
   int left = list.count - position;

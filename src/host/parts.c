@@ -1,4 +1,4 @@
-// Descriptors that gfortran 12 gets wrong, most of them for a component of each element of an array, such as `a%x`.
+// Descriptors that gfortran gets wrong, most of them for a component of each element of an array, such as `a%x`.
 #include "host/internal.h"
 
 // Their size divides that of any type that holds them. A pointer to what the host can reach would be an alias that
@@ -20,8 +20,9 @@ static bool is_part_of_polymorphic(const Term *term) {
 // After `p => a%x`, gfortran finds the start of `p(2:3)` as if the x were side by side. And it spaces the x of
 // a polymorphic dummy by the declared type.
 bool is_misplaced_section(const Term *term) {
-  if (!host_options.for_flang && is_part_of_polymorphic(term)) return true;
-  if (host_options.for_flang || term->kind != TERM_SUBSCRIPT || !term->rank || can_go_by_strides(term)) return false;
+  if (host_has_bug(BUG_POLYMORPHIC_PARTS) && is_part_of_polymorphic(term)) return true;
+  if (!host_has_bug(BUG_SECTION_OF_PARTS) || term->kind != TERM_SUBSCRIPT || !term->rank || can_go_by_strides(term))
+    return false;
   const Term *array = operand(term, 0);
   return array->symbol->points_at_parts || (array->kind == TERM_SYMBOL && is_part_of_elements(array));
 }
@@ -40,20 +41,77 @@ void prepare_for_runtime(const Term *term) {
   }
 }
 
-// When `a = cshift(b, 1)` or its kin allocates a, in whatever file, the size of its elements is left unset, and so
-// are the strides in a C descriptor of it. A section gets them right, unless gfortran can see that it is the whole.
-const char *described_as_present(const Symbol *whole, const char *text) {
-  const Symbol *origin = whole;
-  while (origin && origin->selector) origin = whole_symbol(origin->selector);
-  if (host_options.for_flang || !origin || !has(origin, ATTR(ALLOCATABLE)) || !whole->rank ||
-      whole->form == FORM_ASSUMED_RANK || *runtime_twin(whole->type) || text[strlen(text) - 1] == ')')
-    return text;
-  const char *unknown = format(whole == origin ? "@allocated(%s)" : "@size(%s, kind=8) > 0", text);
-  return format("%s(::@merge(1, 1, %s)%s", text, unknown, deferred_shape(whole->rank) + strlen("(:"));
+bool is_overlong_substring(const Term *term) {
+  return term->kind == TERM_SUBSTRING && host_has_bug(BUG_SUBSTRING_LENGTH);
+}
+
+bool can_be_described(const Term *variable) {
+  return !has_vector_subscript(variable) && !is_part_array(variable) && !is_overlong_substring(variable);
+}
+
+// By an assignment, in which gfortran finds the elements without a descriptor.
+const char *gathered(const Term *misplaced) {
+  name_once(misplaced);
+  const char *copy = new_array_like(misplaced);
+  before("%s%s = %s", copy, deferred_shape(misplaced->rank), text_of(misplaced));
+  return copy;
+}
+
+// When `a = cshift(b, 1)` or its kin allocates a, in whatever file, the distance between its elements is left unset.
+// The strides in a C descriptor of a, or of any part of it, are multiples of that distance.
+static bool may_lack_span(const Symbol *array, Space space) {
+  return host_has_bug(BUG_UNSET_SPAN) && has(array, ATTR(ALLOCATABLE)) && !array->selector && array->rank &&
+         !array->type.polymorphic && !is_device_space(space); // which gets it on its way there
+}
+
+const char *span_setting(const Symbol *array, const char *text) {
+  return host_has_bug(BUG_UNSET_SPAN) ? adopted((Destination){text, (Symbol *)array, SPACE_HOST}) : "";
+}
+
+static Map associations; // from an associate name to its statement
+
+void note_association(const Stmt *associate) {
+  FOR_EACH(name, associate->inner_scope->symbols) map_put(&associations, name, (void *)associate);
+}
+
+static void set_span(const Term *term);
+
+// A name for a section takes the distance over when it is associated.
+static void set_span_of_selector(const Symbol *name) {
+  const Stmt *associate = map_get(&associations, name);
+  if (!associate) return;
+  map_put(&associations, name, NULL);
+  Work *own = work;
+  begin_work(associate->scope, span_location(associate->span));
+  set_span(name->selector);
+  if (has_work()) add_lines(edit_of(associate), SLOT_BEFORE, format("%s\n%s", opening_lines(), closing_lines()));
+  work = own;
+}
+
+static void set_span(const Term *term) {
+  while (term->kind == TERM_PAREN || is_intrinsic(term, "transpose")) term = operand(term, 0);
+  if (!term->rank || !is_designator(term)) return;
+  bool is_untyped_object = *runtime_twin(term->type); // it goes by another kind of descriptor
+  while (!whole_symbol(term)) term = operand(term, 0);
+  if (term->symbol->selector) set_span_of_selector(term->symbol);
+  if (is_untyped_object || !may_lack_span(term->symbol, term_space(term)) || !can_come_before(term)) return;
+  const char *text = text_of(term);
+  if (is_temporary(text)) return;
+  size_t length = strlen(text);
+  if (text[length - 1] == ')') length -= strlen(deferred_shape(term->rank)); // from prepare_for_runtime
+  before("%s", span_setting(term->symbol, substring(text, length)));
+}
+
+const char *described_text(const Term *term) {
+  set_span(term);
+  return text_of(term);
 }
 
 const char *described(const Symbol *whole, const char *text) {
-  return whole && has(whole, ATTR(OPTIONAL)) ? text : described_as_present(whole, text);
+  if (whole && whole->selector) set_span_of_selector(whole);
+  if (whole && may_lack_span(whole, symbol_space((Symbol *)whole)) && !*runtime_twin(whole->type))
+    before("%s", span_setting(whole, text));
+  return text;
 }
 
 // An ordinary pointer with longer strides takes its place, which gfortran neither misplaces nor copies.
@@ -68,14 +126,14 @@ static void point_at_pushed(Term *target) {
 }
 
 static bool is_copied_part(const Term *term) {
-  return !host_options.for_flang && is_variable(term) && term->rank && is_part_of_elements(term) &&
+  return host_has_bug(BUG_COPIED_PARTS) && is_variable(term) && term->rank && is_part_of_elements(term) &&
          !has_vector_subscript(term) && !is_part_array(term);
 }
 
 void point_by_strides(Term *target) {
   if (!is_copied_part(target) || !can_go_by_strides(target)) return;
   prepare_for_runtime(target);
-  before("call @push(%s)", text_of(target));
+  before("call @push(%s)", described_text(target));
   point_at_pushed(target);
 }
 
@@ -92,8 +150,9 @@ void keep_part_present(Term *actual, const Symbol *dummy) {
   const Symbol *root = root_symbol(actual);
   bool stays_unchanged = is_input(dummy) || (is_input(root) && !has_dynamic_component(root->type));
   const char *packed = new_variable("type(@packed)", 0);
+  name_once(actual);
   prepare_for_runtime(actual);
-  before("call @acc_push_part(%s, %s)", packed, text_of(actual));
+  before("call @acc_push_part(%s, %s)", packed, described_text(actual));
   after("call @acc_end_part(%s, .%s._1)", packed, stays_unchanged ? "false" : "true");
   point_at_pushed(actual);
 }

@@ -47,6 +47,21 @@ static bool stage_masked(Stmt *statement, void *unused) {
   return true;
 }
 
+// A pointer, a target or a selector.
+static void rewrite_association(const Stmt *statement, Term *term) {
+  term->kind == TERM_CALL ? rewrite_call(term) : pass_along(term);
+  bool is_selector = statement->kind == STMT_ASSOCIATE;
+  if (is_selector || (statement->right && term == statement->right->term)) {
+    if (term->rank || term_space(term) != SPACE_HOST) name_once(term);
+    send_component_home(term);
+    point_by_strides(term);
+  }
+  if (!is_selector || is_designator(term) || term_space(term) != SPACE_HOST) return;
+  if (calls_procedure(term)) settle(term);
+  const char *selector = as_selector(text_of(term));
+  if (!equal(selector, text_of(term))) splice(term->source->span, "%s", selector);
+}
+
 // The statement itself, and of a construct its first line.
 static void rewrite_simple(Stmt *statement) {
   TermList terms = statement_terms(statement);
@@ -83,14 +98,8 @@ static void rewrite_simple(Stmt *statement) {
   case STMT_NULLIFY:
   case STMT_ASSOCIATE:
   case STMT_SELECT_TYPE:
-    FOR_EACH(term, terms) {
-      term->kind == TERM_CALL ? rewrite_call(term) : pass_along(term);
-      if (statement->kind == STMT_ASSOCIATE || (statement->right && term == statement->right->term))
-        point_by_strides(term);
-      if (statement->kind == STMT_ASSOCIATE && !is_designator(term) && term_space(term) == SPACE_HOST &&
-          calls_procedure(term))
-        settle(term);
-    }
+    FOR_EACH(term, terms) rewrite_association(statement, term);
+    if (statement->kind == STMT_ASSOCIATE) note_association(statement);
     break;
   case STMT_IO: rewrite_io(statement); break;
   case STMT_DO:

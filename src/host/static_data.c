@@ -71,6 +71,30 @@ void rewrite_data_statement(Scope *scope, const Stmt *statement) {
   for (int i = 0; i < statement->exprs.count; i += 2) redirect_data_object(scope, statement, statement->exprs.items[i]);
 }
 
+// Whether -finit-real or its kin gives a variable of this type a value.
+static bool is_initialized_by_flag(Type type) {
+  static const char *const flags[TYPE_ANY + 1] = {
+      [TYPE_INTEGER] = "-finit-integer=", [TYPE_REAL] = "-finit-real=",           [TYPE_COMPLEX] = "-finit-real=",
+      [TYPE_LOGICAL] = "-finit-logical=", [TYPE_CHARACTER] = "-finit-character=", [TYPE_DERIVED] = "-finit-derived"};
+  bool found = false;
+  FOR_EACH(flag, host_options.initialization_flags)
+    found |= (flags[type.class] && starts_with(flag, flags[type.class])) ||
+             (type.class != TYPE_DERIVED && equal(flag, "-finit-local-zero"));
+  return found && !is_half(type) && (type.class != TYPE_CHARACTER || type.length >= 0);
+}
+
+// The host compiler gives the value to a scalar of the same type, which is then copied to each element.
+static void allocate_initialized(Destination place, Allocation allocation) {
+  Type type = place.symbol->type;
+  const char *model = new_name();
+  before("block\n%s :: %s", type_text(type), model);
+  // Saved data gets a value only when its storage is first made.
+  if (allocation.key || host_must_reach(type)) allocation.value = model;
+  allocate_place(place, allocation);
+  if (!allocation.value) before("call @copy%s(%s, %s, 0_8, %s)", runtime_twin(type), place.text, model, call_site());
+  before("end block");
+}
+
 static void allocate_static(Symbol *symbol, const char *name) {
   Allocation allocation = declared_bounds(symbol);
   if (symbol->initial || symbol->data_statements.count) allocation.value = initial_name(symbol);
@@ -80,7 +104,12 @@ static void allocate_static(Symbol *symbol, const char *name) {
     const char *key = format("%s.%s:%d", qualified_name(symbol->owner), symbol->name, symbol->loc.line);
     allocation.key = format("%s//@nul", string_literal(key));
   }
-  allocate_place((Place){name, symbol, symbol_space(symbol)}, allocation);
+  Destination place = {name, symbol, symbol_space(symbol)};
+  bool is_local = symbol->owner->kind != SCOPE_MODULE && !equal(symbol->storage, "common");
+  if (is_local && !allocation.value && is_initialized_by_flag(symbol->type))
+    allocate_initialized(place, allocation);
+  else
+    allocate_place(place, allocation);
 }
 
 void allocate_static_locals(Scope *scope) {
@@ -212,7 +241,7 @@ void add_module_accessor(Scope *module) {
       before("end if");
     }
     before("if (cufc__push == 0) return");
-    push_argument(symbol->name, symbol->type, symbol->form == FORM_DEFERRED ? symbol : NULL);
+    push_argument(described(symbol, symbol->name), symbol->type, symbol->form == FORM_DEFERRED ? symbol : NULL);
   }
   if (!work->before.count) return;
   const char *name = module_data_procedure(module);

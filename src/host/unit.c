@@ -108,11 +108,13 @@ HostCode host_rewrite(File *file, const HostOptions *options) {
   host_options = *options;
   edits_begin(file->source);
   shorten_long_names(file->source);
+  FOR_EACH(unit, file->units) find_tested_pointers(unit);
   FOR_EACH(unit, file->units) {
     // gfortran does not let a submodule import a name that its ancestor has.
     runtime_prefix = unit->kind == UNIT_SUBMODULE ? format("cufc_%08x_", (unsigned)hash_string(unit->name)) : "cufc_";
     rewrite_unit(unit);
     mark_external(unit);
+    if (options->openmp) save_main_variables(unit, file->source);
     if (unit->kind == UNIT_MODULE && has_device_content(unit->scope))
       add_once(unit->scope, SLOT_DECLARATIONS,
                format("integer, parameter, public :: %s = 1", options->summary_marker(unit->name)));

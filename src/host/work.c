@@ -29,8 +29,6 @@ void finish_pending_since(int count) {
   for (; work->after.count > count; work->after.count--) PUSH(work->before, LAST(work->after));
 }
 
-static const char end_associate[] = "end associate";
-
 // A function's arguments must be copied back before the statement goes on to change them.
 void settle(Term *value) {
   StringList pending = work->after;
@@ -42,7 +40,7 @@ void settle(Term *value) {
   work->after = (StringList){0};
   FOR_EACH(line, pending)
     if (equal(line, end_associate)) PUSH(work->after, line);
-  splice(value->source->span, "%s", held(format("(%s)", text_of(value))));
+  splice(value->source->span, "%s", held_value(value, text_of(value), value->type));
   for (int i = pending.count - 1; i >= 0; i--)
     if (!equal(pending.items[i], end_associate)) PUSH(work->before, pending.items[i]);
 }
@@ -71,6 +69,10 @@ const char *new_name(void) {
   return format("cufc__%d", ++count);
 }
 
+bool is_temporary(const char *text) {
+  return starts_with(text, "cufc__") && !text[strlen("cufc__") + strspn(text + strlen("cufc__"), "0123456789")];
+}
+
 const char *deferred_shape(int rank) {
   static const char colons[] = ":,:,:,:,:,:,:,:,:,:,:,:,:,:,:";
   return rank ? format("(%.*s)", 2 * rank - 1, colons) : "";
@@ -79,13 +81,6 @@ const char *deferred_shape(int rank) {
 const char *new_variable(const char *declaration, int deferred_rank) {
   const char *name = new_name();
   PUSH(work->declarations, format("%s :: %s%s", declaration, name, deferred_shape(deferred_rank)));
-  return name;
-}
-
-const char *held(const char *expression) {
-  const char *name = new_name();
-  before("associate (%s => %s)", name, expression);
-  after("%s", end_associate);
   return name;
 }
 
@@ -99,10 +94,21 @@ const char *long_array(StringList items) {
 
 const char *runtime_twin(Type type) { return has_procedures(type) || is_parameterized(type.derived) ? "_object" : ""; }
 
+static bool is_visible(Symbol *type) { return lookup_type(work->scope, type->name) == type; }
+
+static bool can_import(const Symbol *type) {
+  return type->owner->kind == SCOPE_MODULE && is_public(type->owner, type->name);
+}
+
+bool can_name_type(Type type) {
+  if (type.class != TYPE_DERIVED) return type.class >= TYPE_INTEGER && type.class <= TYPE_CHARACTER;
+  return !is_parameterized(type.derived) && (is_visible(type.derived) || can_import(type.derived));
+}
+
 static const char *derived_name(Symbol *type) {
-  if (lookup_type(work->scope, type->name) == type) return type->name;
+  if (is_visible(type)) return type->name;
   const Scope *module = type->owner;
-  if (module->kind != SCOPE_MODULE || !is_public(module, type->name))
+  if (!can_import(type))
     error_at(work->loc, "this needs a temporary of type '%s', which is private to '%s'", type->spelling,
              qualified_name(module));
   const char *name = new_name();
@@ -116,6 +122,10 @@ const char *type_text(Type type) {
   if (type.class == TYPE_CHARACTER) return format("character(%lld)", type.length < 0 ? 1LL : (long long)type.length);
   if (is_half(type)) return "type(@half)";
   return type_name(type);
+}
+
+const char *any_length_type_text(Type type) {
+  return type.class == TYPE_CHARACTER ? format("character(:, %d)", type.kind) : type_text(type);
 }
 
 const char *c_function(const char *symbol) {
