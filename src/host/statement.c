@@ -1,4 +1,5 @@
 // Executable host statements, and fitting the work that each needs around it.
+#include "host/flang_bugs.h"
 #include "host/internal.h"
 
 const Stmt *last_statement(const Stmt *statement) {
@@ -263,6 +264,7 @@ static void rewrite_statement(Stmt *statement, bool is_directed) {
     if (is_directed) work->before.count = 0;
   }
   bool covers = rewrite_own(statement, false);
+  if (!work->replaces) keep_outer_index(statement);
   Work *own = work;
   if (has_work()) {
     close_work(statement);

@@ -1,4 +1,5 @@
 // The walk over program units, and the places in them where generated statements go.
+#include "host/flang_bugs.h"
 #include "host/internal.h"
 
 #include <strings.h>
@@ -120,5 +121,7 @@ HostCode host_rewrite(File *file, const HostOptions *options) {
                format("integer, parameter, public :: %s = 1", options->summary_marker(unit->name)));
     import_runtime_names(unit->scope);
   }
-  return (HostCode){edited_source(), needs_shim, has_edits(), overflows_on_purpose};
+  bool is_changed = has_edits();
+  join_continued_literals(file->source);
+  return (HostCode){edited_source(), needs_shim, is_changed, overflows_on_purpose};
 }
