@@ -20,6 +20,7 @@ typedef enum {
   ASK_HELP_MANUAL,
   ASK_VERSION,
   ASK_LIBS,
+  ASK_SUMMARY,
   ASK_MODULES,
   ASK_INSTALL_MODULES,
   ASK_DOCTOR
@@ -42,7 +43,8 @@ typedef struct {
   int cuda, openmp, backslash, fixed_line_length, unpadded;
   int fixed_form, preprocess, preprocessed;
   StringList macros, include_directories, late_directories;
-  const char *module_directory;
+  const char *module_directory, *shown_module;
+  int withholds_bodies;
 
   int as_nvfortran, static_runtime, skips_self_test;
 

@@ -136,14 +136,18 @@ static StringList user_directories(const char *source_path) {
   return directories;
 }
 
+static Bodies bodies_to_keep(void) {
+  if (options.withholds_bodies) return BODIES_DEVICE;
+  return options.offload ? BODIES_PLAIN : options.stdpar || options.openacc ? BODIES_PURE : BODIES_DEVICE;
+}
+
 ModuleSearch host_module_search(const char *source_path) {
   ModuleSearch search = {.for_flang = host_is_flang(),
                          .library_directory = own_modules_directory(),
                          .intrinsic_directory = host_identity()->intrinsic_modules,
                          .default_integer = options.default_integer,
                          .default_real = options.default_real,
-                         .keeps_pure_bodies = options.stdpar || options.openacc || options.offload,
-                         .keeps_short_bodies = options.offload};
+                         .bodies = bodies_to_keep()};
   FOR_EACH(word, options.words)
     if (word.kind == WORD_FLAG) code_rules_apply(&search.rules, word.text);
   search.rules.never_fuses = options.no_fma; // -Kieee gives the host the same flag, but is for the host alone

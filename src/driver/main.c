@@ -33,6 +33,10 @@ static int answer_question(void) {
     return 0;
   case ASK_MODULES: puts(own_modules_directory()); return 0;
   case ASK_INSTALL_MODULES: own_modules_install(); return 0;
+  case ASK_SUMMARY: {
+    const char *summary = summary_in_file(options.shown_module);
+    return !summary || fputs(summary, stdout) == EOF;
+  }
   case ASK_DOCTOR: return doctor();
   case ASK_HELP_MANUAL: options_print_manual(); return 0;
   case ASK_VERSION: {

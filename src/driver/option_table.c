@@ -38,6 +38,12 @@ EFFECT(refuse_with_cuda) {
   options.refused_with_cuda = spelling;
 }
 
+EFFECT(show_summary) {
+  UNUSED(row, spelling);
+  options.question = ASK_SUMMARY;
+  options.shown_module = value;
+}
+
 EFFECT(widen_doubles) {
   if (options.default_real == 8) refuse_with_cuda(row, spelling, value);
 }
@@ -167,6 +173,7 @@ const OptionRow option_table[] = {
      "print the directory of cudafor.mod and its kin for the host compiler"},
     {"--install-modules", SET(question, ASK_INSTALL_MODULES), NULL,
      "build those in the installation, as make does, rather than in each user's cache"},
+    {"--show-summary=<file>", CALL(show_summary), NULL, "print the source text that a module file holds"},
     {"--doctor", SET(question, ASK_DOCTOR), NULL, "check the installation, try a kernel, and say what to mend"},
     {"--as-nvfortran",
      {pose_as_nvfortran, &options.as_nvfortran, true},
@@ -198,6 +205,11 @@ const OptionRow option_table[] = {
      NULL,
      "the same, after every -I"},
     {"-J <directory>, -module <directory>", TEXT(module_directory), NULL, "write module files there, and search it"},
+    {"--module-bodies=marked", SET(withholds_bodies, true), NULL,
+     "module files hold only the bodies of device procedures, kernels and OpenACC routines"},
+    {"--module-bodies=needed", SET(withholds_bodies, false), NULL,
+     "also those that loops in other files could offload (the default)"},
+    {"--module-bodies<other>", REFUSE, NULL, "takes =marked or =needed"},
     {"-ffree-form, -Mfree, -Mfreeform, -Mnofixed", SET(fixed_form, NO), NULL, "free form, whatever the suffix"},
     {"-ffixed-form, -Mfixed, -Mnofree, -Mnofreeform", SET(fixed_form, YES), NULL, "fixed form, whatever the suffix"},
     {"-ffixed-line-length-<n>", CALL(set_line_length), NULL, "fixed form has n columns, or no limit (none)"},

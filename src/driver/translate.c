@@ -4,6 +4,7 @@
 #include "emit/emit.h"
 #include "host/host.h"
 #include "offload/offload.h"
+#include "offload/outline.h"
 #include "pass/pass.h"
 
 static ModuleSearch *module_search;
@@ -46,6 +47,7 @@ Translation translate(File *file, ModuleSearch *search, const TranslateOptions *
     plan_offloading(file, &(OffloadOptions){options->offloads_concurrent, options->openacc, options->offloads_plain,
                                             options->reports_loops, is_scratch_known, false});
   if (error_count()) return translation;
+  if (options->offloads_plain) outline_procedures(file, options->openacc);
   bool has_device_code = ir_module.kernels.count;
   FOR_EACH(function, ir_module.functions) has_device_code |= function->linkage == IR_EXPORTED;
   if (has_device_code) {

@@ -80,17 +80,6 @@ static void rewrite_unit(Unit *unit) {
   if (scope->kind == SCOPE_MODULE) add_module_accessor(scope);
 }
 
-// Whether a user of the module would be misled by its .mod file alone.
-static bool has_device_content(const Scope *scope) {
-  FOR_EACH(symbol, scope->symbols) {
-    if (has(symbol, CUDA_DATA_ATTRIBUTES) || is_kernel(symbol->attributes) || symbol->ignored) return true;
-    if (symbol->unit && has_device_content(symbol->unit->scope)) return true;
-    FOR_EACH(component, symbol->components)
-      if (has(component, CUDA_DATA_ATTRIBUTES)) return true;
-  }
-  return false;
-}
-
 // One USE for a whole unit, since the host compiler reads the module again for each.
 static void import_runtime_names(Scope *scope) {
   StringList names = take_runtime_names();

@@ -91,6 +91,10 @@ static bool suits(const Instance *instance, const Scope *scope, OperandList pass
 
 Instance *instance_for(Symbol *procedure, OperandList passed) {
   Scope *scope = procedure_interface(procedure);
+  const char *withheld = procedure->unit ? outline_reason(procedure) : NULL;
+  if (withheld)
+    refuse(NOWHERE, "cufc does not have the body of '%s', where %s: make it PURE or an OpenACC ROUTINE",
+           procedure->spelling, withheld);
   Frame *host = frame;
   while (host && (host->scope != scope->parent || host->loop)) host = host->host;
   // What an internal procedure uses of its host, the loop takes along.

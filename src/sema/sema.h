@@ -295,6 +295,7 @@ Symbol *find_external(Name name);                  // a procedure that this file
 Scope *unit_scope(Scope *scope);                   // the nearest that is not a block or construct
 const CodeRules *rules_of(const Scope *scope);     // those of its own file; with NULL, of this one
 bool is_public(const Scope *module, Name name);
+bool has_device_content(const Scope *scope); // that the host compiler's module file cannot record
 bool is_saved(const Symbol *variable);
 bool is_static(Symbol *variable);          // on the host: saved, or made so by -Msave
 bool is_parameterized(const Symbol *type); // which may be NULL
@@ -313,7 +314,8 @@ static inline bool ignores(const Symbol *dummy, char letter) {
 }
 // The symbol whose body runs when `procedure` is called, with that body resolved; NULL if we do not have it.
 Symbol *procedure_definition(Symbol *procedure);
-bool has_body(const Symbol *definition); // a summary may hold only its declarations
+bool has_body(const Symbol *definition);              // a summary may hold only its declarations
+const char *outline_reason(const Symbol *definition); // why a summary holds only an outline of its body; else NULL
 Symbol *find_binding(Symbol *type, Name name);
 Symbol *bound_procedure(Symbol *binding);
 Term *initial_term(Symbol *symbol);

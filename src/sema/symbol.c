@@ -214,6 +214,30 @@ bool has_body(const Symbol *definition) {
   return !definition->unit->scope->is_loaded;
 }
 
+static bool find_outline_reason(Term *call, void *reason) {
+  bool gives_reason = call->kind == TERM_CALL && equal(call->symbol->name, OUTLINE_REASON) && operand(call, 0);
+  const Value *text = gives_reason ? fold(operand(call, 0)) : NULL;
+  if (text && !text->rank) *(const char **)reason = text->elements.items[0].text;
+  return false;
+}
+
+const char *outline_reason(const Symbol *definition) {
+  const char *reason = NULL;
+  if (definition->unit->scope->is_loaded) walk_terms(definition->unit->body, find_outline_reason, &reason);
+  return reason;
+}
+
+// Whether a user of the module would be misled by its .mod file alone.
+bool has_device_content(const Scope *scope) {
+  FOR_EACH(symbol, scope->symbols) {
+    if (has(symbol, CUDA_DATA_ATTRIBUTES) || is_kernel(symbol->attributes) || symbol->ignored) return true;
+    if (symbol->unit && has_device_content(symbol->unit->scope)) return true;
+    FOR_EACH(component, symbol->components)
+      if (has(component, CUDA_DATA_ATTRIBUTES)) return true;
+  }
+  return false;
+}
+
 int64_t declared_size(Symbol *symbol) {
   int64_t size = 1;
   for (int i = 0; i < symbol->rank; i++) {

@@ -1,6 +1,7 @@
 // Finding a module and parsing what stands for it.
 #include "summary/internal.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -87,25 +88,44 @@ static void record_directories(ModuleSearch *search, const char *summary) {
   }
 }
 
+typedef struct {
+  ModuleFile file;
+  uint64_t hash;
+  const Fingerprint *fingerprint; // worked out only if the hash is not enough
+} Current;
+
+static Current *current_file(const ModuleSearch *search, Name name) {
+  static Map currents;
+  const char *path = map_get(&currents, name) ? NULL : module_locate(search, name);
+  ModuleFile found;
+  if (path && module_file_open(path, &found))
+    map_put(&currents, name, NEW(Current, found, module_file_hash(&found), NULL));
+  return map_get(&currents, name);
+}
+
+// `record` is what follows the name in a summary's line for a module that it uses.
+static bool is_as_recorded(Current *current, Name name, const char *record) {
+  char *rest;
+  Fingerprint recorded;
+  if (current->hash == strtoull(record, &rest, 16)) return true;
+  if (*rest != ' ' || !fingerprint_read(rest + 1, &recorded)) return false;
+  if (!current->fingerprint) {
+    Fingerprint fingerprint = fingerprint_of(&current->file, name);
+    current->fingerprint = arena_copy(&fingerprint, sizeof fingerprint);
+  }
+  return fingerprints_agree(recorded, *current->fingerprint);
+}
+
 // A summary is read against today's modules, and the object beside it was built against those that it lists.
 static void check_freshness(const ModuleSearch *search, const ModuleFile *file, Name name, Location use) {
-  typedef struct {
-    uint64_t hash;
-    bool is_ours;
-  } Current;
-  static Map currents;
   for (const char *line = file->summary; (line = strstr(line, SUMMARY_USES));) {
     line += strlen(SUMMARY_USES);
     size_t length = strcspn(line, " \n");
     Name used = name_from(line, length);
-    Current *current = map_get(&currents, used);
-    const char *path = current ? NULL : module_locate(search, used);
-    ModuleFile found;
-    if (path && module_file_open(path, &found))
-      map_put(&currents, used, current = NEW(Current, module_file_hash(&found), found.summary != NULL));
-    if (!current || current->hash == strtoull(line + length, NULL, 16)) continue;
+    Current *current = current_file(search, used);
+    if (!current || is_as_recorded(current, used, line + length)) continue;
     // A library such as MPI may be upgraded under modules that the user cannot rebuild.
-    (current->is_ours ? error_at : warning_at)(
+    (current->file.summary ? error_at : warning_at)(
         use, "'%s' is stale: module '%s' has changed since it was written; compile module '%s' again", file->path, used,
         name);
   }
@@ -129,6 +149,24 @@ static const char *narrow_handles_text(Name name) {
                 "end module\n",
                 name, name + strlen(NARROW_HANDLES));
 }
+
+// See offload/outline.h.
+static const char outline_module[] = "module " OUTLINE_MODULE "\n"
+                                     "integer :: cufc_unnamed_scalar\n"
+                                     "interface\n"
+                                     "subroutine " OUTLINE_REASON "(reason)\n"
+                                     "character(*), intent(in) :: reason\n"
+                                     "end subroutine\n"
+                                     "subroutine cufc_reads(x)\n"
+                                     "!dir$ ignore_tkr x\n"
+                                     "type(*), dimension(..), intent(in) :: x\n"
+                                     "end subroutine\n"
+                                     "subroutine cufc_writes(x)\n"
+                                     "!dir$ ignore_tkr x\n"
+                                     "type(*), dimension(..) :: x\n"
+                                     "end subroutine\n"
+                                     "end interface\n"
+                                     "end module\n";
 
 static LoadedModule from_summary(ModuleSearch *search, const ModuleFile *file, Name name, Location use) {
   const char *header = substring(file->summary, strcspn(file->summary, "\n"));
@@ -203,8 +241,9 @@ LoadedModule summary_load(ModuleSearch *search, Name name, bool intrinsic, Locat
   const char *path = intrinsic ? NULL : summary_find(search, name);
   if (path && !is_library_copy(search, path, name)) return from_file(search, path, MODULE_FOREIGN, name, use);
 
-  const char *text =
-      starts_with(name, NARROW_HANDLES) ? narrow_handles_text(name) : builtin_module_text(name, search->for_flang);
+  const char *text = builtin_module_text(name, search->for_flang);
+  if (starts_with(name, NARROW_HANDLES)) text = narrow_handles_text(name);
+  if (equal(name, OUTLINE_MODULE)) text = outline_module;
   if (text) return from_text(name, text, MODULE_LIBRARY, name, use);
   path = module_library_source(search, name);
   text = path ? read_file(path, NULL) : NULL;
@@ -219,4 +258,12 @@ LoadedModule summary_load(ModuleSearch *search, Name name, bool intrinsic, Locat
   }
   add_once(&search->found_elsewhere, directory);
   return from_file(search, summary_path(search, directory, name), MODULE_FOREIGN, name, use);
+}
+
+const char *summary_in_file(const char *path) {
+  ModuleFile file;
+  errno = 0;
+  if (module_file_open(path, &file)) return file.summary ? file.summary : "";
+  error_at(NOWHERE, "cannot read '%s': %s", path, errno ? strerror(errno) : "it is damaged or not a module file");
+  return NULL;
 }

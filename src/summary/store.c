@@ -41,109 +41,36 @@ StringList summary_needs(const Unit *unit) {
   return names;
 }
 
-static void add_line_marker(Text *out, const char *file, int line) {
-  text_printf(out, "# %d \"", line);
-  for (const char *c = file; *c; c++) text_printf(out, "%s%c", strchr("\"\\", *c) ? "\\" : "", *c == '\n' ? ' ' : *c);
-  text_add(out, "\"\n");
-}
-
-// Writes the statements from `first` to `last`, a line each, with six columns before them as fixed form needs.
-static void add_statements(Text *out, const Source *source, const Stmt *first, const Stmt *last, bool located) {
-  static const char *const sentinels[] = {
-      [SENTINEL_NONE] = "     ", [SENTINEL_CUF] = "!$cuf", [SENTINEL_ACC] = "!$acc", [SENTINEL_DIR] = "!dir$"};
-  Location next = {0};
-  for (int i = first->span.statement->index; i <= last->span.statement->index; i++) {
-    const SourceStatement *statement = source->statements.items[i];
-    if (statement->sentinel == SENTINEL_OMP) continue;
-    Location at = source_location(statement, 0);
-    if (located && !(at.line == next.line && equal(at.file, next.file))) add_line_marker(out, at.file, at.line);
-    next = (Location){.file = at.file, .line = at.line + 1};
-    text_printf(out, "%-6s", statement->label ? format("%d", statement->label) : sentinels[statement->sentinel]);
-    text_append(out, statement->text, (size_t)statement->length);
-    text_add(out, "\n");
-  }
-}
-
-static bool is_specification(const Stmt *statement) {
-  return statement->kind >= STMT_USE && statement->kind <= STMT_OTHER_SPECIFICATION;
-}
-
-static void add_host_procedure(Text *out, const Source *source, const Unit *unit) {
-  bool executing = false;
-  FOR_EACH(statement, unit->body) {
-    executing |= statement->kind >= STMT_ASSIGN;
-    // A declaration that did not parse stays, so that it is reported if a user of the module depends on it.
-    bool declares = is_specification(statement) || (statement->kind == STMT_INVALID && !executing);
-    if ((declares && statement->kind != STMT_DATA) || statement->kind == STMT_ENTRY)
-      add_statements(out, source, statement, statement->end ? statement->end : statement, false);
-  }
-  add_statements(out, source, unit->end, unit->end, false);
-}
-
-static bool is_routine(const Unit *module, const Unit *unit) {
-  StmtList directives = summary_statements(module, STMT_ACC_DECLARATION);
-  FOR_EACH(directive, directives) {
-    const Clause *named = find_clause(directive, "routine");
-    int index = directive->span.statement->index;
-    if (named ? named->variables.items[0]->text == unit->name
-              : equal(directive->name, "routine") && index > unit->head->span.statement->index &&
-                    index < unit->end->span.statement->index)
-      return true;
-  }
-  return false;
-}
-
-// The body of a MODULE PROCEDURE does not say whether it is device code.
-static bool may_run_on_device(const ModuleSearch *search, const Unit *module, const Unit *unit) {
-  enum { MOST_STATEMENTS = 200 };
-  if (search->keeps_short_bodies &&
-      unit->end->span.statement->index - unit->head->span.statement->index < MOST_STATEMENTS)
-    return true;
-  if (search->keeps_pure_bodies &&
-      (attribute_bits(unit->prefixes) & (ATTR(PURE) | ATTR(ELEMENTAL)) || is_routine(module, unit)))
-    return true;
-  return unit->kind == UNIT_MODULE_PROCEDURE ||
-         attribute_bits(unit->prefixes) & (ATTR(GLOBAL) | ATTR(GRID_GLOBAL) | ATTR(DEVICE));
-}
-
 // With the hashes here, a change to device code at any depth reaches the builds that watch only this file.
-static void add_header(Text *out, const ModuleSearch *search, const SourceOptions *options, const Unit *module) {
+static void add_header(Text *out, const ModuleSearch *search, const SourceOptions *options, const Unit *module,
+                       Fingerprint own) {
   text_printf(out, SUMMARY_OPENING "%d %s backslash=%d integer=%d real=%d openacc=%d", SUMMARY_VERSION,
               options->fixed_form ? "fixed" : "free", options->backslash, search->default_integer, search->default_real,
               options->openacc);
   StringList flags = code_rules_flags(&search->rules);
   FOR_EACH(flag, flags) text_printf(out, " %s", flag);
-  StringList needs = summary_needs(module);
-  FOR_EACH(name, needs) {
-    const char *path = summary_find(search, name);
-    ModuleFile used;
-    if (!path || !module_file_open(path, &used)) continue;
-    char *absolute = realpath(path, NULL);
+  text_printf(out, SUMMARY_HOLDS "%s", fingerprint_text(own));
+  UsedList needs = used_modules(search, module);
+  FOR_EACH(used, needs) {
+    char *absolute = realpath(used->path, NULL);
     if (absolute && !strchr(absolute, '\n'))
-      text_printf(out, SUMMARY_USES "%s %016" PRIx64 " %.*s", name, module_file_hash(&used),
-                  (int)(strrchr(absolute, '/') - absolute), absolute);
+      text_printf(out, SUMMARY_USES "%s %016" PRIx64 " %s %.*s", used->name, used->hash,
+                  fingerprint_text(used->fingerprint), (int)(strrchr(absolute, '/') - absolute), absolute);
     free(absolute);
   }
   text_add(out, "\n");
 }
 
-static Text summary_of(const ModuleSearch *search, const Source *source, const Unit *module) {
+static Text summary_of(const ModuleSearch *search, const Source *source, const Unit *module, const char *directory) {
+  ModuleFile written;
+  const char *path =
+      summary_path(search, search->for_flang ? search->draft_directory : directory, summary_name(module));
+  bool is_read = module_file_open(path, &written); // if not, storing the summary will say why
   Text out = {0};
-  add_header(&out, search, &source->options, module);
-  add_statements(&out, source, module->head, module->contains ? module->contains : module->end, false);
-  FOR_EACH(unit, module->units) {
-    bool is_whole = may_run_on_device(search, module, unit);
-    add_statements(&out, source, unit->head, unit->head, is_whole);
-    if (unit->keeps_data_on_device) text_add(&out, "!dir$ " KEEPS_DATA_DIRECTIVE "\n");
-    if (is_whole) {
-      Stmt first = {.span.statement = source->statements.items[unit->head->span.statement->index + 1]};
-      add_statements(&out, source, &first, unit->end, true);
-      add_line_marker(&out, summary_path(search, ".", summary_name(module)), 1);
-    } else {
-      add_host_procedure(&out, source, unit);
-    }
-  }
-  if (module->contains) add_statements(&out, source, module->end, module->end, false);
+  add_header(&out, search, &source->options, module,
+             is_read ? fingerprint_new(search, source, module, &written) : (Fingerprint){0});
+  Text text = summary_text(search, source, module, search->bodies, true);
+  text_append(&out, text.data, text.length);
   return out;
 }
 
@@ -171,7 +98,7 @@ bool summary_store(const ModuleSearch *search, const File *file, const char *dir
   FOR_EACH(unit, file->units) {
     if (unit->kind != UNIT_MODULE && unit->kind != UNIT_SUBMODULE) continue;
     Location at = span_location(unit->head->span);
-    Text summary = summary_of(search, file->source, unit);
+    Text summary = summary_of(search, file->source, unit, directory);
     if (strlen(summary.data) != summary.length) {
       error_at(at, "module '%s' holds a NUL byte; write achar(0) instead", unit->name);
       return false;

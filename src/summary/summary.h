@@ -1,11 +1,19 @@
-// Module files. A module's summary is the Fortran text that its users need: its specification part, its device
-// procedures whole, and the headings and declarations of its host procedures. The summary rides inside the .mod file,
+// Module files. A module's summary is the Fortran text that its users need: what they can reach of its declarations and
+// device code, and the interfaces of its host procedures. The summary rides inside the .mod file,
 // so builds track and install it without knowing. A module that cufc did not compile is translated to the same form.
 #ifndef CUFC_SUMMARY_H
 #define CUFC_SUMMARY_H
 
 #include "base/code_rules.h"
 #include "syntax/syntax.h"
+
+// Whose bodies a summary holds. Each level includes those before it.
+typedef enum {
+  BODIES_DEVICE, // kernels, device procedures and OpenACC's routines
+  BODIES_PURE,   // PURE and ELEMENTAL procedures, for DO CONCURRENT and OpenACC
+  BODIES_PLAIN,  // others that a plain loop could run on the device
+  BODIES_COUNT
+} Bodies;
 
 typedef struct {
   bool for_flang;
@@ -15,7 +23,7 @@ typedef struct {
   const char *intrinsic_directory;   // holds the host compiler's own modules; may be NULL
   int default_integer, default_real; // the kinds of this compilation, which its summaries record
   CodeRules rules;                   // likewise
-  bool keeps_pure_bodies, keeps_short_bodies; // of host procedures, for loops elsewhere to offload
+  Bodies bodies;
   StringList recorded;        // grows: where the modules read so far had found the modules that they use
   StringList found_elsewhere; // grows: where indirectly used modules were found, outside `directories`
   StringList files_read;      // grows: for dependency files
@@ -47,6 +55,9 @@ Name summary_marker(Name module);
 // Puts the summary of each module and submodule of the file into the files that the host compiler has just written in
 // `directory`. A file that already holds that summary is left untouched. Returns false after reporting an error.
 bool summary_store(const ModuleSearch *search, const File *file, const char *directory);
+
+// The summary in a module file of any name: "" if it has none, or NULL after reporting an error.
+const char *summary_in_file(const char *path);
 
 // The name under which a module or submodule is found, and the file in `directory` that holds it.
 Name summary_name(const Unit *unit);

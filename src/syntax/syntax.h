@@ -263,6 +263,9 @@ struct Unit {
   UnitList units;            // after CONTAINS
   struct Scope *scope;       // set by sema
   bool keeps_data_on_device; // set by the offloader; a summary says it with KEEPS_DATA_DIRECTIVE
+  // Set by outline_procedures, for the summary.
+  bool suits_loops;    // a loop in another file could run its body on the device
+  const char *outline; // statements that stand for its body otherwise
 };
 
 typedef struct {
@@ -277,6 +280,10 @@ const Clause *find_clause(const Stmt *directive, const char *name); // the direc
 #define KEEPS_DATA_DIRECTIVE "cufc_keeps_data"
 // A submodule that is loaded from what gfortran writes for a module's submodules, with the private names.
 #define PRIVATE_PART "cufc_private_part"
+
+// The module of the procedures that an outline calls, and the one whose argument says why there is no body.
+#define OUTLINE_MODULE "cufc_outline"
+#define OUTLINE_REASON "cufc_stays_on_host"
 
 static inline Attributes attribute_bits(AttributeList list) {
   Attributes bits = 0;
