@@ -1,5 +1,6 @@
 // One Fortran source, from its text to its object file.
 #include "driver/driver.h"
+#include "host/host.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -96,10 +97,22 @@ const char *preprocess_fortran(Word input) {
   return options.depend == DEPEND_ONLY ? "" : source_preprocessed_text(input.text, source);
 }
 
+// What the host compiler gets in place of a plain source, or NULL if it can have the file itself.
+static const char *plain_text(const char *path, const SourceOptions *source) {
+  if (options.openmp && host_has_bug(BUG_MAIN_ON_STACK)) {
+    hold_messages(); // the host compiler judges the file
+    const File *file = read_and_parse(path, source);
+    bool is_understood = !release_messages() && file && !file->problem;
+    const char *text = is_understood ? host_with_saved_main(file) : NULL;
+    if (text) return text;
+  }
+  return source->preprocess ? source_preprocessed_text(path, source) : NULL;
+}
+
 // Returns the host compiler's messages if it failed, and otherwise shows them and returns NULL.
 static const char *compile_untouched(const char *path, const char *object, const SourceOptions *source,
                                      const ModuleSearch *search) {
-  const char *text = source->preprocess ? source_preprocessed_text(path, source) : NULL;
+  const char *text = plain_text(path, source);
   if (error_count()) return "";
   int status;
   const char *messages =
