@@ -14,5 +14,6 @@ add_library(cufc::runtime SHARED IMPORTED)
 set_target_properties(cufc::runtime PROPERTIES
   IMPORTED_LOCATION "${_cufc_prefix}/lib/libcufc.so"
   IMPORTED_SONAME libcufc.so.0
+  INTERFACE_LINK_DIRECTORIES "${_cufc_prefix}/lib" # an older ld does not look beside a linker script for what it names
   INTERFACE_LINK_LIBRARIES "gfortran;m")
 unset(_cufc_prefix)
