@@ -66,7 +66,7 @@ demo: packages
 test: packages
 	@tools/install-packages libraries
 	@$(MAKE) $(PARALLEL) all
-	FC='$(FC)' tests/run --cufc $(CUFC) $(TESTFLAGS)
+	tests/run --cufc $(CUFC) $(TESTFLAGS)
 
 BENCH_PARTS ?= cpu compiling $(shell command -v nvcc >/dev/null && nvidia-smi >/dev/null 2>&1 && echo kernels transfers)
 bench: packages
@@ -93,8 +93,9 @@ lint-layers:
 	@tools/check-layers
 
 lint-scripts:
-	@shellcheck bench/run tests/run tests/hosts/with-host tools/check-layers tools/install-packages .ci/run \
-	  $(addprefix packaging/,install uninstall make-deb nvfortran) tests/sanitized tests/fuzz/run tests/fuzz/seed
+	@shellcheck bench/run .ci/run tests/run tests/sanitized tests/fuzz/run tests/fuzz/seed tests/upgrade/*/make-built \
+	  $(addprefix tests/hosts/,with-host with-mpi on-rhel-8) $(addprefix packaging/,install uninstall make-deb nvfortran) \
+	  $(addprefix tools/,check-layers install-packages install-toolchains)
 
 lint-python: $(BUILD)/python/bin/ruff
 	@$< check --quiet --no-cache .

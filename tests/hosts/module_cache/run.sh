@@ -1,6 +1,6 @@
 # cufc's modules are built once for a host compiler that make did not see, and the installation is left as it is.
+# needs: gfortran-host
 . "$PROJECT/tests/driver/helpers.sh"
-$FC --version | grep -q 'GNU Fortran' || exit 77
 installed=$(dirname "$TESTED_CUFC")/../lib
 write_kernel_program squares.cuf
 cat >other <<END

@@ -1,7 +1,7 @@
 # A host compiler that claims an untested version is tested once, and refused with the cause if it fails.
+# needs: gfortran-host
 . "$PROJECT/tests/driver/helpers.sh"
 export XDG_CACHE_HOME="$PWD/cache"
-$FC --version | grep -q 'GNU Fortran' || exit 77
 write_kernel_program squares.cuf
 
 # pose NAME [LINE] makes a gfortran 99, which runs that line of shell after its work.

@@ -28,6 +28,6 @@ end program
 END
 cufc -static-libcufc main.cuf -o main
 readelf -d main >dynamic.txt
-lacks dynamic.txt cufc
+lacks dynamic.txt "libcufc|$(dirname "$(command -v cufc)" | sed 's/bin$/lib/')"
 passes ./main
 echo PASS
