@@ -108,6 +108,11 @@ HostCode host_rewrite(File *file, const HostOptions *options) {
     if (unit->kind == UNIT_MODULE && has_device_content(unit->scope))
       add_once(unit->scope, SLOT_DECLARATIONS,
                format("integer, parameter, public :: %s = 1", options->summary_marker(unit->name)));
+    // gfortran keeps a module file whose text is unchanged, so without this one a later compilation with no offloading
+    // would leave the old bodies in it.
+    if (unit->kind == UNIT_MODULE && options->lends_host_data && unit->units.count)
+      add_once(unit->scope, SLOT_DECLARATIONS,
+               format("integer, parameter, public :: cufc_offloads_%08x = 1", (unsigned)hash_string(unit->name)));
     import_runtime_names(unit->scope);
   }
   bool is_changed = has_edits();

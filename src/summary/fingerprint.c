@@ -15,7 +15,8 @@ static uint64_t hash_declarations(const char *fortran) {
   StringList lines = split_lines(fortran);
   FOR_EACH(line, lines) {
     is_in_addition |= starts_with(line, "subroutine cufc_data_");
-    bool is_ours = strstr(line, "::cufc_") || strstr(line, ":: cufc_data_") || starts_with(line, "!need$");
+    bool is_ours = strstr(line, "::cufc_") || strstr(line, ":: cufc_data_") || strstr(line, ":: cufc_offloads_") ||
+                   starts_with(line, "!need$");
     bool is_bracket = is_one_of(line, " interface contains ") || equal(line, "end interface");
     if (!is_in_addition && !is_ours && !is_bracket) {
       // Private entities are numbered in the order in which they were met.

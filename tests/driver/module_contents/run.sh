@@ -30,6 +30,12 @@ passes ./main
 CUFC_PROFILE=1 ./main >profile.txt 2>&1
 holds profile.txt 'b: device to host +1 '
 
+# Compiled again with no offloading, even by the host compiler alone, a module loses its bodies.
+echo 'module lone; contains; function secret(x); secret = x; end; end' >lone.f90
+"$CUFC" --offload -c lone.f90
+$FC -c lone.f90
+[ -z "$("$CUFC" --show-summary=lone.mod)" ] || die 'an old summary has stayed'
+
 "$CUFC" -c kernels.cuf
 "$CUFC" --show-summary=kernels.mod >summary.txt
 lacks summary.txt secret
