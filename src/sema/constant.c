@@ -93,7 +93,10 @@ static const Value *constant_value(Symbol *symbol) {
   if (symbol->value || symbol->kind != SYMBOL_CONSTANT || map_get(&pending, symbol)) return symbol->value;
   map_put(&pending, symbol, symbol);
   if (symbol->initial) {
-    symbol->value = value_for(symbol, fold(initial_term(symbol)));
+    const Value *given = fold(initial_term(symbol));
+    if (given && symbol->owner->is_foreign)
+      given = with_overflows_noted(initial_term(symbol), given, complete(symbol)->type);
+    symbol->value = value_for(symbol, given);
   } else if (!symbol->type_spec) { // an enumerator
     const Value *before = symbol->previous ? constant_value(symbol->previous) : NULL;
     if (before || !symbol->previous)

@@ -101,3 +101,12 @@ const Overflow *overflow_of_reduction(const Term *call, const Value *array) {
   return is_integer(call->type) && (multiplies || is_intrinsic(call, "sum")) ? if_out_of_range(call, total, NULL)
                                                                              : NULL;
 }
+
+const Value *with_overflows_noted(const Term *initial, const Value *value, Type declared) {
+  if (value->rank || value->type.class != TYPE_INTEGER || !is_integer(declared)) return value;
+  Scalar scalar = value->elements.items[0];
+  Term *as_declared = arena_copy(initial, sizeof *initial);
+  as_declared->type = declared;
+  scalar.overflow = if_out_of_range(as_declared, exact_value(scalar), scalar.overflow);
+  return scalar_value(value->type, scalar);
+}

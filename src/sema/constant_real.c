@@ -5,6 +5,7 @@
 #include "sema/internal.h"
 
 #include <complex.h>
+#include <float.h>
 #include <math.h>
 
 #if defined __HAVE_FLOAT128 && __HAVE_FLOAT128
@@ -184,10 +185,35 @@ bool fold_real_operation(const Term *term, const Scalar *arguments, Scalar *resu
   return true;
 }
 
+// Multiples of a right angle are taken out first, so that sines of 0 and 1 are exact.
+static Wide sine_of_degrees(Wide angle) {
+  Wide turn = WIDE(fmod)(angle, 360), rights = WIDE(rint)(turn / 90);
+  Wide radians = (turn - 90 * rights) * WIDE(acos)(-1) / 180;
+  Wide sine = (int)rights & 1 ? WIDE(cos)(radians) : WIDE(sin)(radians);
+  return (int)rights & 2 ? 0 - sine : sine;
+}
+
+static bool apply_degree_function(const char *name, double x, double y, Wide *result) {
+  if (!is_one_of(name, " sind cosd tand asind acosd atand atan2d ")) return false;
+  Wide sine = sine_of_degrees(x), cosine = sine_of_degrees((Wide)x + 90), per_radian = 180 / WIDE(acos)(-1);
+  if (equal(name, "sind")) *result = sine;
+  if (equal(name, "cosd")) *result = cosine;
+  if (equal(name, "tand")) *result = sine / cosine;
+  if (equal(name, "asind")) *result = WIDE(asin)(x) * per_radian;
+  if (equal(name, "acosd")) *result = WIDE(acos)(x) * per_radian;
+  if (equal(name, "atand")) *result = WIDE(atan)(x) * per_radian;
+  if (equal(name, "atan2d")) *result = WIDE(atan2)(x, y) * per_radian;
+  return true;
+}
+
 // Those that the C library lacks. The result is exact, or rounded only once.
 static bool apply_exact_function(const Term *call, double x, double y, Wide *result) {
-  double rest = fmod(x, y);
+  enum { FARTHEST_SCALE = 4096 };
+  bool is_single = call->operand_type.kind == 4;
   bool is_negative = rules_of(call->scope)->ignores_sign_of_zero ? y < 0 : signbit(y);
+  int exponent, digits = is_single ? FLT_MANT_DIG : DBL_MANT_DIG,
+                shift = (int)fmax(fmin(y, FARTHEST_SCALE), -FARTHEST_SCALE);
+  double rest = fmod(x, y), fraction = frexp(x, &exponent), tiny = is_single ? FLT_MIN : DBL_MIN;
   const struct {
     const char *name;
     Wide value;
@@ -197,10 +223,18 @@ static bool apply_exact_function(const Term *call, double x, double y, Wide *res
                  : (rest < 0) != (y < 0) ? (Wide)rest + y
                                          : rest},
       {"dprod", x * y},
+      {"exponent", exponent},
+      {"fraction", fraction},
+      {"scale", ldexp(x, shift)},
+      {"set_exponent", ldexp(fraction, shift)},
+      {"spacing", x ? fmax(ldexp(1, exponent - digits), tiny) : tiny},
+      {"rrspacing", ldexp(fabs(fraction), digits)},
+      {"nearest",
+       is_single ? nextafterf((float)x, copysignf(INFINITY, (float)y)) : nextafter(x, copysign(INFINITY, y))},
   };
   for (int i = 0; i < COUNT_OF(answers); i++) {
     *result = answers[i].value;
-    if (is_intrinsic(call, answers[i].name)) return true;
+    if (is_intrinsic(call, answers[i].name)) return isfinite(x) && call->operand_type.kind >= 4;
   }
   return false;
 }
@@ -217,7 +251,7 @@ bool fold_real_intrinsic(const Term *call, const Scalar *arguments, Scalar *resu
   else if (type.class == TYPE_COMPLEX && !equal(name, "aimag"))
     return apply_complex_function(name, x, type.kind, result);
   else if (type.class == TYPE_REAL && !apply_real_function(name, x.re, y.re, type.kind, &value) &&
-           !apply_exact_function(call, x.re, y.re, &value))
+           !apply_degree_function(name, x.re, y.re, &value) && !apply_exact_function(call, x.re, y.re, &value))
     return false;
   int kind = call->type.class == TYPE_REAL ? call->type.kind : 8;
   *result = convert_scalar((Scalar){.re = rounded(value, kind)}, type_of(TYPE_REAL, 8), call->type);

@@ -66,6 +66,8 @@ const Value *fold_elementwise(Term *term, ScalarFolder *folder);
 const Overflow *overflow_of_elemental(const Term *term, const Scalar *arguments);
 const Overflow *overflow_of_reduction(const Term *call, const Value *array);
 const Overflow *overflow_of_conversion(Scalar scalar, Type from, Type to);
+// gfortran's module files have the true value of a constant that has overflowed.
+const Value *with_overflows_noted(const Term *initial, const Value *value, Type declared);
 
 // constant_real.c
 double nearest_float(double value);

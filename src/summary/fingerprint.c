@@ -36,6 +36,9 @@ static uint64_t hash_declarations(const char *fortran) {
 static uint64_t host_view(const ModuleFile *file, Name name) {
   if (file->flang_text) return hash_declarations(flang_module_text(file->flang_text));
   const char *text = module_file_text(file), *problem;
+  // To translate one that passes on all of MPI would slow each compilation. Its first line names the source file.
+  enum { LONGEST_TRANSLATED = 256 << 10 };
+  if (text && strlen(text) > LONGEST_TRANSLATED) return hash_string(text + strcspn(text, "\n"));
   // With no other module to be found, what it passes on from them is spelt out too.
   const char *fortran = text ? foreign_module_text(&(ModuleSearch){0}, name, text, &problem) : NULL;
   return fortran ? hash_declarations(fortran) : module_file_hash(file);
@@ -62,7 +65,7 @@ static void add_used(Fingerprint *own, Fingerprint used, bool has_device_parts) 
 
 Fingerprint fingerprint_new(const ModuleSearch *search, const Source *source, const Unit *module,
                             const ModuleFile *file) {
-  bool has_own = has_device_parts(source, module);
+  bool has_own = has_device_parts(module);
   Fingerprint fingerprint = {.host_view = has_own ? 0 : host_view(file, summary_name(module))};
   uint64_t kinds = combined((uint64_t)search->default_integer, (uint64_t)search->default_real);
   for (Bodies level = has_own ? BODIES_DEVICE : BODIES_PURE; level <= search->bodies; level++) {

@@ -44,7 +44,7 @@ const char *flang_module_text(const char *text);
 // The summary without its opening comments. If `is_located`, the statements of bodies have their places in the source.
 Text summary_text(const ModuleSearch *search, const Source *source, const Unit *module, Bodies bodies, bool is_located);
 // Whether it says more than the host compiler's own file does, with just BODIES_DEVICE.
-bool has_device_parts(const Source *source, const Unit *module);
+bool has_device_parts(const Unit *module);
 
 // What the users of a module may have built into their objects, as hashes. It stays the same when the module's text is
 // compiled again under another file name, with other flags, or by the host compiler alone.

@@ -10,6 +10,7 @@ typedef struct {
   const Unit *module;
   Bodies bodies;
   bool is_located;
+  StmtList directives; // OpenACC's DECLARE and ROUTINE, at any depth
 } Writer;
 
 // What the offloader has found depends on the flags, as the text for a fingerprint below BODIES_PLAIN must not.
@@ -151,11 +152,11 @@ static void add_interface(Text *out, const Writer *writer, const Unit *unit) {
   add_reachable(out, writer, parts);
 }
 
-static bool is_routine(const Unit *module, const Unit *unit) {
+static bool is_routine(const Writer *writer, const Unit *unit) {
+  const Unit *module = writer->module;
   const Symbol *declared = unit->kind == UNIT_MODULE_PROCEDURE ? lookup_specific(module->scope, unit->name) : NULL;
   if (declared && declared->unit && is_openacc_routine(declared->unit)) return true;
-  StmtList directives = summary_statements(module, STMT_ACC_DECLARATION);
-  FOR_EACH(directive, directives) {
+  FOR_EACH(directive, writer->directives) {
     const Clause *named = find_clause(directive, "routine");
     int index = directive->span.statement->index;
     if (named ? named->variables.items[0]->text == unit->name
@@ -168,7 +169,7 @@ static bool is_routine(const Unit *module, const Unit *unit) {
 
 static bool needs_body(const Writer *writer, const Unit *unit) {
   Attributes attributes = procedure_attributes(unit->scope->procedure);
-  if (is_device_code(attributes) || is_routine(writer->module, unit)) return true;
+  if (is_device_code(attributes) || is_routine(writer, unit)) return true;
   if (writer->bodies >= BODIES_PURE && attributes & (ATTR(PURE) | ATTR(ELEMENTAL))) return true;
   return writer->bodies >= BODIES_PLAIN && unit->suits_loops;
 }
@@ -216,7 +217,7 @@ static bool lists_private_names(const Stmt *statement) {
 
 Text summary_text(const ModuleSearch *search, const Source *source, const Unit *module, Bodies bodies,
                   bool is_located) {
-  const Writer writer = {search, source, module, bodies, is_located};
+  const Writer writer = {search, source, module, bodies, is_located, summary_statements(module, STMT_ACC_DECLARATION)};
   PartList parts = {0};
   PUSH(parts, statement_part(&writer, module->head, (StringList){0}));
   FOR_EACH(statement, module->body) {
@@ -244,9 +245,8 @@ Text summary_text(const ModuleSearch *search, const Source *source, const Unit *
   return out;
 }
 
-bool has_device_parts(const Source *source, const Unit *module) {
-  const Writer writer = {.source = source, .module = module, .bodies = BODIES_DEVICE};
+bool has_device_parts(const Unit *module) {
   FOR_EACH(unit, module->units)
-    if (needs_body(&writer, unit)) return true;
+    if (unit->scope->is_device) return true;
   return has_device_content(module->scope) || summary_statements(module, STMT_ACC_DECLARATION).count;
 }

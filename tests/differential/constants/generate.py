@@ -7,19 +7,29 @@ Forms that start with a word of LEFT_OUT are not used.
 
 import random
 import sys
+from collections.abc import Callable
+
+
+def calls(names: str, arguments: str) -> list[str]:
+    return [name + arguments for name in names.split()]
+
 
 # In each form X and Y are reals between 0.1 and 0.9, Z and W complex numbers with such parts, and N a small integer.
 REAL_FORMS = [
-    *(f"{name}(X)" for name in "sqrt exp log log10 sin cos tan asin acos atan sinh cosh tanh asinh atanh".split()),
-    *(f"{name}(X)" for name in "erf erfc gamma log_gamma bessel_j0 bessel_j1 bessel_y0 bessel_y1".split()),
-    *(f"{name}(X, Y)" for name in "atan2 hypot dim max".split()),
-    *(f"{name}([X, Y, X, Y, X])" for name in "sum product maxval minval".split()),
+    *calls("sqrt exp log log10 sin cos tan asin acos atan sinh cosh tanh asinh atanh", "(X)"),
+    *calls("erf erfc gamma log_gamma bessel_j0 bessel_j1 bessel_y0 bessel_y1", "(X)"),
+    *calls("atan2 hypot dim max", "(X, Y)"),
+    *calls("sum product maxval minval", "([X, Y, X, Y, X])"),
     "acosh(1 + X)", "mod(9 * X, Y)", "modulo(-9 * X, Y)", "sign(X, -Y)", "X * Y + X", "X / Y - X", "X**Y", "X**N",
     "X**(-N)", "(-X)**N", "abs(Z)", "aimag(Z * W)", "dot_product([X, Y, X], [Y, Y, X])", "X * tiny(X) / N",
-    "spacing(X) * Y + fraction(X) * Y", "real(nint(1000 * X)) / N", "anint(100 * X)",
+    "log(spacing(X)) * Y + exp(fraction(X / N))", "sqrt(rrspacing(X)) + exponent(X / N)", "sin(nearest(X, -Y))",
+    "log(scale(X, N))",
+    "sind(900 * X)", "cosd(900 * X)", "tand(90 * X)", "asind(X)", "acosd(X)", "atand(X)", "atan2d(X, Y)",
+    "sind(X * 0 + 30 * N)",
+    "real(nint(1000 * X)) / N", "anint(100 * X)",
 ]  # fmt: skip
 COMPLEX_FORMS = [
-    *(f"{name}(Z)" for name in "sqrt exp log sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh".split()),
+    *calls("sqrt exp log sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh", "(Z)"),
     "Z * W", "Z / W", "Z - W * X", "X / Z", "Z / X", "Z**N", "Z**(-N)", "Z**W", "conjg(Z) * Z", "sum([Z, W, Z])",
 ]  # fmt: skip
 
@@ -28,7 +38,7 @@ def expression(form: str, kind: int) -> str:
     def real() -> str:
         return f"{random.uniform(0.1, 0.9):.17f}_{kind}"
 
-    makers = {
+    makers: dict[str, Callable[[], str]] = {
         "X": real,
         "Y": real,
         "Z": lambda: f"({real()}, {real()})",

@@ -44,6 +44,14 @@ done <<'END'
 7||o = 1_8 + side * side * side
 END
 
+# gfortran's own module files hold the true value.
+echo 'module plain; integer, parameter :: side = 2048, cells = side * side * side; end' >plain.f90
+echo 'use plain; integer(8), device :: o(1)
+!$cuf kernel do
+do i = 1, 1; o(i) = cells; end do; end' >user.cuf
+$FC -c plain.f90
+"$CUFC" --version | grep -q flang || refused 'user.cuf:3:.*overflows integer' "$CUFC" -c user.cuf
+
 # The two agree where an overflow is undone, where the result keeps its kind, and where only the host uses it.
 while IFS='|' read -r declaration statement; do
   write "$declaration" "$statement"
