@@ -115,8 +115,8 @@ Allocation with_bounds_of(const char *array, int rank) {
 }
 
 // Anything but a whole array starts at 1, and gfortran fails on LBOUND or UBOUND of some such.
-static Allocation shaped_like(const Term *array, const char *text) {
-  return whole_symbol(array) ? with_bounds_of(text, array->rank) : with_extents_of(text, array->rank);
+static Allocation shaped_like(const Term *array) {
+  return (whole_symbol(array) ? with_bounds_of : with_extents_of)(text_of(array), array->rank);
 }
 
 static const char *specifier(const char *keyword, const char *value) {
@@ -163,10 +163,11 @@ void allocate_place(Destination place, Allocation allocation) {
 
 const char *new_array_like(const Term *model) {
   Type type = model->type;
+  type.polymorphic = false;
   int rank = model->rank;
   bool any_length = type.class == TYPE_CHARACTER && type.length < 0;
   const char *name = new_variable(format("%s, allocatable", any_length ? "character(:)" : type_text(type)), rank);
-  Allocation allocation = shaped_like(model, text_of(model));
+  Allocation allocation = shaped_like(is_part_array(model) ? operand(model, 0) : model);
   if (any_length) allocation.type = format("character(@len(%s))", text_of(model));
   allocate_place((Destination){name, NEW(Symbol, .type = type, .rank = rank), SPACE_HOST}, allocation);
   return name;
@@ -252,8 +253,8 @@ static void allocate_item(const Stmt *statement, Term *item, const char *model, 
   if (type.polymorphic || type.class == TYPE_CHARACTER) allocation.mold = model;
   allocate_place(place, allocation);
   if (!source) return;
-  const char *value = converted(model, source->type, type);
-  if (!equal(value, model)) value = addressable(source, value, type);
+  const char *value = same_type(source->type, type) ? describable(whole_symbol(source), model)
+                                                    : addressable(source, converted(model, source->type, type), type);
   before("%scall @copy%s%s(%s, %s, %s, %s)", stat ? format("if (%s == 0) ", stat) : "",
          is_device_space(place.space) ? "" : "_out", runtime_twin(type), place.text, value, copy_mode(0), call_site());
 }
@@ -327,14 +328,21 @@ static void send_home_afterwards(const Stmt *statement, Term *source) {
 }
 
 // The text of SOURCE= or MOLD=, which may then be written many times.
-static const char *model_text(Term *given, bool is_source) {
-  if (is_misplaced_section(given) && !is_device_object(given)) return gathered(given);
+static const char *model_text(const Stmt *statement, Term *given) {
+  bool is_source = given == specifier_of(statement, "source");
+  bool keeps_dynamic_type = false;
+  FOR_EACH(item, statement->exprs) keeps_dynamic_type |= item->term->type.polymorphic;
+  if (must_be_gathered(given)) return gathered(given);
+  if (given->type.polymorphic && !keeps_dynamic_type && !host_must_reach(statement->exprs.items[0]->term->type))
+    return declared_part(given);
   name_once(given);
   prepare_for_runtime(given);
   if (is_source) build_apart(given);
   if (!is_designator(given) && given->kind != TERM_LITERAL)
     return returns_pointer(given) ? held(text_of(given)) : held_value(given, described_text(given), given->type);
-  return is_source ? addressable(given, described_text(given), given->type) : text_of(given);
+  if (!is_source) return text_of(given);
+  set_span(given);
+  return addressable(given, text_of(given), given->type);
 }
 
 void rewrite_allocate(Stmt *statement) {
@@ -347,7 +355,7 @@ void rewrite_allocate(Stmt *statement) {
     return;
   }
   work->replaces = true;
-  const char *model = given ? model_text(given, specifier_of(statement, "source") != NULL) : NULL;
+  const char *model = given ? model_text(statement, given) : NULL;
   const Term *status = specifier_of(statement, "stat");
   const char *stat = status ? new_variable("integer(4)", 0) : NULL;
   if (stat) before("%s = 0", stat);

@@ -94,6 +94,15 @@ static void read_right_side(const Term *left, Term *right) {
     splice(right->source->span, "%s", converted(text_of(right), right->type, left->type));
 }
 
+static void drop_parentheses(Term *value) {
+  Term *inner = value;
+  while (inner->kind == TERM_PAREN) inner = operand(inner, 0);
+  if (inner == value || !is_variable(inner) || is_replaced(value->source->span)) return;
+  name_once(inner);
+  // A section's bounds start at 1, as those of the expression did.
+  splice(value->source->span, "%s%s", text_of(inner), whole_symbol(inner) ? deferred_shape(inner->rank) : "");
+}
+
 // The host compiler does the assignment.
 static void assign_on_host(Term *left, Term *right) {
   read_right_side(left, right);
@@ -112,6 +121,7 @@ static void assign_on_host(Term *left, Term *right) {
                !(is_designator(right) && root_symbol(right)->selector);
   bool is_deep = copies_deeply(right->type.class == TYPE_UNKNOWN ? left->type : right->type, term_space(left));
   if (moves || leaks || is_deep) fix_subscripts(left);
+  if (is_deep && host_has_bug(BUG_SHALLOW_PARENTHESES)) drop_parentheses(right);
   if (moves || is_deep) name_once(right); // gfortran would evaluate it for each bound and component
   if ((moves || leaks) && left->type.polymorphic && left->rank == right->rank && !mentions(right, root_symbol(left)))
     before("if (@allocated(%s)) deallocate(%s)", text_of(left), text_of(left));
@@ -151,7 +161,7 @@ static Term *direct_source(const Term *left, Term *right) {
       !host_options.checks_shapes)
     right = operand(right, 0);
   bool fits = !is_misplaced_section(left) && !is_misplaced_section(right) && is_variable(right) &&
-              can_be_described(right) && same_type(left->type, right->type);
+              can_be_described(right) && !right->type.polymorphic && same_type(left->type, right->type);
   return fits && !(reallocates(left, right) && is_device_object(right) && may_overlap(left, right)) ? right : NULL;
 }
 
@@ -180,10 +190,8 @@ static const char *source_text(Term *source, const Term *left, bool is_repeated)
 static const char *value_text(Term *right, const Term *left, bool is_repeated) {
   read_value(right);
   if (calls_procedure(right)) settle(right);
-  if (is_misplaced_section(right)) {
-    const char *packed = gathered(right);
-    return converted(packed, right->type, left->type);
-  }
+  if (right->type.polymorphic) return declared_part(right);
+  if (must_be_gathered(right)) return converted(gathered(right), right->type, left->type);
   name_once(is_intrinsic(right, "transpose") ? operand(right, 0) : right);
   prepare_for_runtime(right);
   const char *value = converted(described_text(right), right->type, left->type);
@@ -209,7 +217,7 @@ static void copy(Term *left, Term *right, Term *source) {
   if (allocates) {
     bool has_bounds = keeps_bounds && whole_symbol(right);
     reallocate(destination_of(left), is_reshaped  ? with_extents_in(operand(right, 1), left->rank)
-                                     : has_bounds ? with_bounds_of(source ? value : whole, left->rank)
+                                     : has_bounds ? with_bounds_of(source ? text_of(source) : whole, left->rank)
                                                   : with_extents_of(value, left->rank));
   }
   before("call @copy%s%s(%s, %s, %s, %s)", is_device_object(left) ? "" : "_out", runtime_twin(left->type),

@@ -159,6 +159,23 @@ static void describe_for_allocation(const Term *variable) {
          join(zeros, ", "), text);
 }
 
+static void pass_gathered(Term *actual) {
+  check_not_repeated(actual);
+  fix_subscripts(actual);
+  const char *copy = gathered(actual);
+  if (is_definable(actual)) after("%s = %s", text_of(actual), copy);
+  splice(actual->source->span, "%s", copy);
+}
+
+static void lend_descriptor(Term *actual, const Symbol *dummy) {
+  bool is_ours = dummy->owner->is_library;
+  if (!is_ours && is_misplaced_section(actual)) return;
+  const char *text = described_text(actual);
+  // Any other procedure may look at the bounds.
+  if (is_ours && !has(dummy, ATTR(POINTER) | ATTR(ALLOCATABLE) | ATTR(CONTIGUOUS)) && !equal(text, text_of(actual)))
+    splice(actual->source->span, "%s", text);
+}
+
 // Whether a temporary for this dummy must be in managed memory. A pure procedure launches nothing.
 static bool wants_managed(const Term *call, const Term *actual, const Symbol *dummy) {
   Type type = actual->type;
@@ -179,6 +196,11 @@ static void pass_variable(const Term *call, Term *actual, Symbol *dummy, bool to
     return;
   }
   name_object(actual);
+  if (dummy && dummy->owner->is_library && dummy->form == FORM_ASSUMED_RANK && space == SPACE_HOST &&
+      must_be_gathered(actual) && !starts_with(call->symbol->name, "acc_")) {
+    pass_gathered(actual);
+    return;
+  }
   bool may_reach_device = to_device_dummy || to_managed || is_device_space(space) ||
                           (actual->rank && has(last_symbol(actual), CUDA_DATA_ATTRIBUTES));
   // The callee may hand such a descriptor on to the runtime as it is.
@@ -188,7 +210,7 @@ static void pass_variable(const Term *call, Term *actual, Symbol *dummy, bool to
   if (may_reach_device || lends_descriptor || (dummy && dummy->ignored)) name_once_if_possible(actual);
   if (may_reach_device) send_component_home(actual);
   if (is_device_space(space) || (dummy && dummy->owner->is_library)) prepare_for_runtime(actual);
-  if (lends_descriptor) described_text(actual);
+  if (lends_descriptor) lend_descriptor(actual, dummy);
   if (dummy && dummy->owner->is_library && has(dummy, ATTR(ALLOCATABLE) | ATTR(POINTER)) && actual->rank &&
       whole_symbol(actual) && starts_with(call->symbol->name, "cudamalloc") && !work->repeated)
     describe_for_allocation(actual);

@@ -28,6 +28,15 @@ bool mentions(Term *term, const Symbol *symbol) {
   return search.found;
 }
 
+bool is_definable(const Term *variable) {
+  for (const Term *part = variable; is_subobject(part); part = operand(part, 0))
+    if (part->kind == TERM_COMPONENT && has(part->symbol, ATTR(POINTER))) return true;
+  const Symbol *root = root_symbol(variable);
+  if (root->selector) return is_variable(root->selector) && is_definable(root->selector);
+  bool is_input = has(root, ATTR(INTENT_IN)) && !has(root, ATTR(INTENT_OUT));
+  return has(root, ATTR(POINTER)) || !(is_input || has(root, ATTR(PROTECTED)));
+}
+
 static bool find_call(Term *term, void *found) {
   *(bool *)found |= term->kind == TERM_CALL || term->kind == TERM_UNKNOWN;
   return true;
@@ -111,7 +120,7 @@ bool can_come_before(const Term *designator) {
 void stage(Term *term, bool is_written) {
   name_object(term);
   if (is_part_array(term)) term = operand(term, 0);
-  if (work->repeated || has_vector_subscript(term) || term->kind == TERM_SUBSTRING) term = device_base(term);
+  if (work->repeated || !can_be_described(term) || term->kind == TERM_SUBSTRING) term = device_base(term);
   if (uses_loop_index(term) || (whole_symbol(term) && term->symbol->form == FORM_ASSUMED_SIZE))
     error_at(term_location(term), "'%s' would have to be copied to the host as a whole, which cannot be done here",
              term_text(term));
@@ -129,7 +138,7 @@ void stage(Term *term, bool is_written) {
     map_put(&work->staged, key, (void *)copy);
   }
   if (is_written && !map_get(&work->staged, copy)) {
-    after("call @copy%s(%s, %s, 0_8, %s)", twin, object, copy, call_site());
+    after("call @copy%s(%s, %s, 0_8, %s)", twin, describable(whole_symbol(term), object), copy, call_site());
     map_put(&work->staged, copy, term);
   }
   splice(term->source->span, "%s", copy);
@@ -214,7 +223,7 @@ static bool has_gaps_on_device(const Term *term) {
 const char *address_of(const Term *variable) {
   if (!has_gaps_on_device(variable)) return format("@loc(%s)", text_of(variable));
   prepare_for_runtime(variable);
-  return format("@transfer(@c_devloc(%s), 0_8)", text_of(variable));
+  return format("@transfer(@c_devloc(%s), 0_8)", describable(whole_symbol(variable), text_of(variable)));
 }
 
 static void read_intrinsic(Term *call) {

@@ -149,6 +149,7 @@ void stage(Term *term, bool is_written);
 static inline bool is_part_array(const Term *term) { return term->kind == TERM_PART && term->rank; }
 bool is_device_object(const Term *term);
 bool mentions(Term *term, const Symbol *symbol);
+bool is_definable(const Term *variable);
 bool calls_procedure(Term *term);
 bool can_come_before(const Term *designator); // the statement, though that may be an implied DO, WHERE or FORALL
 const char *address_of(const Term *variable); // as an integer, once it has been named
@@ -160,12 +161,15 @@ void prepare_for_runtime(const Term *term); // which will get its descriptor
 // Each of these two returns the text, and puts before the statement what makes its descriptor right.
 const char *described(const Symbol *whole, const char *text); // `whole` is NULL if it is no whole variable or component
 const char *described_text(const Term *term);
+void set_span(const Term *term);                                 // the first half of that
+const char *describable(const Symbol *whole, const char *text);  // the second
 const char *span_setting(const Symbol *array, const char *text); // the lines that do so for an allocatable
 void note_association(const Stmt *associate);
 bool is_misplaced_section(const Term *term);
-bool is_overlong_substring(const Term *term);
-bool can_be_described(const Term *variable); // to the runtime, as it stands
-const char *gathered(const Term *misplaced); // a variable with its value, for one in host memory
+bool can_be_described(const Term *variable);  // to the runtime, as it stands
+bool must_be_gathered(const Term *term);      // it is where the host can reach it, but has no right descriptor
+const char *gathered(const Term *variable);   // a temporary with its value
+const char *declared_part(Term *polymorphic); // likewise, of its declared type
 void keep_part_present(Term *actual, const Symbol *dummy);
 void point_by_strides(Term *target); // of a pointer or an associate name
 
@@ -234,7 +238,8 @@ extern Map hoisted_guards;
 
 // launch.c
 void replace_by_stub(Unit *unit);
-void push_argument(const char *variable, Type type, const Symbol *bounds_of); // after `described`
+void push_argument(const char *text, Type type, const Symbol *bounds_of); // text that needs no more care
+void push_variable(const Symbol *variable);
 void push_term(Term *term, const char *text, bool with_bounds); // any term; `text` is its own, or that of a copy
 void configure_launch(const Stmt *statement);
 void rewrite_kernel_loop(Stmt *directive);

@@ -8,10 +8,9 @@ static bool may_start_elsewhere(const Symbol *array) {
   return array->form == FORM_DEFERRED || array->selector;
 }
 
-void push_argument(const char *text, Type type, const Symbol *bounds_of) {
-  bool is_optional = bounds_of && has(bounds_of, ATTR(OPTIONAL));
-  before("call @push%s(%s)", runtime_twin(type), text);
-  if (!bounds_of || !may_start_elsewhere(bounds_of)) return;
+static void push_bounds(const Symbol *bounds_of, const char *text) {
+  if (!may_start_elsewhere(bounds_of)) return;
+  bool is_optional = has(bounds_of, ATTR(OPTIONAL));
   const char *test = has(bounds_of, ATTR(POINTER))       ? "@associated"
                      : has(bounds_of, ATTR(ALLOCATABLE)) ? "@allocated"
                                                          : NULL;
@@ -20,11 +19,22 @@ void push_argument(const char *text, Type type, const Symbol *bounds_of) {
   if (is_optional) before("end if");
 }
 
+void push_argument(const char *text, Type type, const Symbol *bounds_of) {
+  before("call @push%s(%s)", runtime_twin(type), describable(bounds_of, text));
+  if (bounds_of) push_bounds(bounds_of, text);
+}
+
+void push_variable(const Symbol *variable) {
+  push_argument(described(variable, variable->name), variable->type, NULL);
+  if (variable->form == FORM_DEFERRED) push_bounds(variable, variable->name);
+}
+
 void push_term(Term *term, const char *text, bool with_bounds) {
   int pending = work->after.count;
   send_component_home(term);
-  described_text(term);
-  push_argument(addressable(term, text, term->type), term->type, with_bounds ? whole_symbol(term) : NULL);
+  const char *given = equal(text, text_of(term)) ? described_text(term) : text;
+  push_argument(addressable(term, given, term->type), term->type, NULL);
+  if (with_bounds && whole_symbol(term)) push_bounds(term->symbol, text);
   finish_pending_since(pending);
 }
 
@@ -103,8 +113,7 @@ void replace_by_stub(Unit *unit) {
     before("interface\nsubroutine %s() bind(c, name='%s')\nend subroutine\nend interface", finder,
            kernel_finder(scope));
     if (has(scope->procedure, ATTR(BIND))) before("call @adopt_configuration(%s)", call_site());
-    FOR_EACH(dummy, declared)
-      push_argument(described(dummy, dummy->name), dummy->type, dummy->form == FORM_DEFERRED ? dummy : NULL);
+    FOR_EACH(dummy, declared) push_variable(dummy);
     before("call @launch(@c_funloc(%s))", finder);
   } else if (!scope->is_interface) {
     before("error stop %s", string_literal(format("the host called %s, which is device code", unit->name)));

@@ -47,11 +47,8 @@ void send_component_home(const Term *designator) {
     if (!whole_symbol(part) || !has(part->symbol, ATTR(ALLOCATABLE)) || symbol_space(part->symbol) == SPACE_HOST)
       continue;
     // Only an array's descriptor can be changed behind the host compiler's back.
-    const Symbol *root = root_symbol(part);
-    bool is_definable =
-        !root->selector && !has(root, ATTR(PROTECTED)) && (!has(root, ATTR(INTENT_IN)) || has(root, ATTR(INTENT_OUT)));
     bool is_adoptable = part->rank && !part->type.polymorphic;
-    if (!can_come_before(part) || !can_name_type(part->type) || !(is_adoptable || is_definable)) continue;
+    if (!can_come_before(part) || !can_name_type(part->type) || !(is_adoptable || is_definable(part))) continue;
     before("%s", is_adoptable ? adopted(destination_of(part)) : sent_home(destination_of(part)));
     return;
   }

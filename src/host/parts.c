@@ -27,12 +27,16 @@ bool is_misplaced_section(const Term *term) {
   return array->symbol->points_at_parts || (array->kind == TERM_SYMBOL && is_part_of_elements(array));
 }
 
+static void refuse_if_misplaced(const Term *term) {
+  if (is_misplaced_section(term) && !is_temporary(text_of(term)))
+    error_at(term_location(term), "gfortran would misplace '%s', which is a component of an array's elements: %s",
+             term_text(term), is_part_of_polymorphic(term) ? "use SELECT TYPE" : "name the array itself");
+}
+
 // Asked for a C descriptor of `a%x`, it adds the offset of x to the address in a's own descriptor, for good. It leaves
 // `a(:)%x` alone.
 void prepare_for_runtime(const Term *term) {
-  if (is_misplaced_section(term) && term_space(term) != SPACE_HOST)
-    error_at(term_location(term), "gfortran would misplace '%s', which is a component of an array's elements: %s",
-             term_text(term), is_part_of_polymorphic(term) ? "use SELECT TYPE" : "name the array itself");
+  if (term_space(term) != SPACE_HOST) refuse_if_misplaced(term);
   for (; is_subobject(term); term = operand(term, 0)) {
     const Term *array = operand(term, 0);
     if (term->kind == TERM_SUBSCRIPT || !whole_symbol(array) || !array->symbol->rank) continue;
@@ -41,20 +45,11 @@ void prepare_for_runtime(const Term *term) {
   }
 }
 
-bool is_overlong_substring(const Term *term) {
-  return term->kind == TERM_SUBSTRING && host_has_bug(BUG_SUBSTRING_LENGTH);
-}
-
-bool can_be_described(const Term *variable) {
-  return !has_vector_subscript(variable) && !is_part_array(variable) && !is_overlong_substring(variable);
-}
-
-// By an assignment, in which gfortran finds the elements without a descriptor.
-const char *gathered(const Term *misplaced) {
-  name_once(misplaced);
-  const char *copy = new_array_like(misplaced);
-  before("%s%s = %s", copy, deferred_shape(misplaced->rank), text_of(misplaced));
-  return copy;
+static bool has_false_length(const Term *variable) {
+  if (variable->type.class != TYPE_CHARACTER || !host_has_bug(BUG_STRING_LENGTH)) return false;
+  bool may_be_deferred = variable->kind == TERM_SUBSCRIPT && variable->type.length < 0 &&
+                         has(last_symbol(variable), ATTR(ALLOCATABLE) | ATTR(POINTER));
+  return variable->kind == TERM_SUBSTRING || (may_be_deferred && !variable->rank);
 }
 
 // When `a = cshift(b, 1)` or its kin allocates a, in whatever file, the distance between its elements is left unset.
@@ -62,6 +57,45 @@ const char *gathered(const Term *misplaced) {
 static bool may_lack_span(const Symbol *array, Space space) {
   return host_has_bug(BUG_UNSET_SPAN) && has(array, ATTR(ALLOCATABLE)) && !array->selector && array->rank &&
          !array->type.polymorphic && !is_device_space(space); // which gets it on its way there
+}
+
+static const Term *whole_array_in(const Term *designator) {
+  while (!whole_symbol(designator)) designator = operand(designator, 0);
+  return designator;
+}
+
+// Setting the span takes an interface, which a private type does not allow.
+static bool is_part_without_span(const Term *variable) {
+  if (!variable->rank || !is_designator(variable) || !can_name_type(variable->type)) return false;
+  const Term *array = whole_array_in(variable);
+  return may_lack_span(array->symbol, term_space(array)) && !can_name_type(array->type);
+}
+
+bool can_be_described(const Term *variable) {
+  return !has_vector_subscript(variable) && !is_part_array(variable) && !has_false_length(variable) &&
+         !is_part_without_span(variable);
+}
+
+bool must_be_gathered(const Term *term) {
+  bool is_on_host = is_variable(term) && !is_device_object(term);
+  return is_on_host && (is_misplaced_section(term) || has_false_length(term) || is_part_without_span(term));
+}
+
+// By an assignment, in which the host compiler finds the elements without a descriptor.
+const char *gathered(const Term *variable) {
+  name_once(variable);
+  const char *copy = new_array_like(variable);
+  before("%s%s = %s", copy, deferred_shape(variable->rank), text_of(variable));
+  return copy;
+}
+
+const char *declared_part(Term *polymorphic) {
+  if (!is_designator(polymorphic)) splice(polymorphic->source->span, "%s", held(text_of(polymorphic)));
+  if (polymorphic->rank) return gathered(polymorphic);
+  // Not an allocatable, on which gfortran 12 would crash.
+  const char *copy = new_variable(type_text((Type){.class = TYPE_DERIVED, .derived = polymorphic->type.derived}), 0);
+  before("%s = %s", copy, text_of(polymorphic));
+  return copy;
 }
 
 const char *span_setting(const Symbol *array, const char *text) {
@@ -73,8 +107,6 @@ static Map associations; // from an associate name to its statement
 void note_association(const Stmt *associate) {
   FOR_EACH(name, associate->inner_scope->symbols) map_put(&associations, name, (void *)associate);
 }
-
-static void set_span(const Term *term);
 
 // A name for a section takes the distance over when it is associated.
 static void set_span_of_selector(const Symbol *name) {
@@ -88,11 +120,11 @@ static void set_span_of_selector(const Symbol *name) {
   work = own;
 }
 
-static void set_span(const Term *term) {
+void set_span(const Term *term) {
   while (term->kind == TERM_PAREN || is_intrinsic(term, "transpose")) term = operand(term, 0);
   if (!term->rank || !is_designator(term)) return;
   bool is_untyped_object = *runtime_twin(term->type); // it goes by another kind of descriptor
-  while (!whole_symbol(term)) term = operand(term, 0);
+  term = whole_array_in(term);
   if (term->symbol->selector) set_span_of_selector(term->symbol);
   if (is_untyped_object || !may_lack_span(term->symbol, term_space(term)) || !can_come_before(term)) return;
   const char *text = text_of(term);
@@ -102,16 +134,42 @@ static void set_span(const Term *term) {
   before("%s", span_setting(term->symbol, substring(text, length)));
 }
 
+// A section of the whole, which gfortran cannot see to be one, so that it makes a new descriptor for it.
+static const char *opaque_section(const Symbol *array, const char *text) {
+  const char *unknown = array->selector             ? format("@size(%s, kind=8) > 0", text)
+                        : has(array, ATTR(POINTER)) ? format("@associated(%s)", text)
+                                                    : format("@allocated(%s)", text);
+  return format("%s(::@merge(1, 1, %s)%s", text, unknown, deferred_shape(array->rank) + strlen("(:"));
+}
+
+// Its last extent is -1, as the standard wants for the array itself.
+static const char *endless_section(const Symbol *array, const char *text) {
+  const char *first = format("@lbound(%s, %d, 8)", text, array->rank);
+  return format("%s%.*s%s:%s - 2)", text, 2 * array->rank - 1, deferred_shape(array->rank), first, first);
+}
+
+const char *describable(const Symbol *whole, const char *text) {
+  if (!whole || !whole->rank || whole->form == FORM_ASSUMED_RANK || has(whole, ATTR(OPTIONAL)) ||
+      whole->type.class == TYPE_ANY || *runtime_twin(whole->type) || text[strlen(text) - 1] == ')' ||
+      is_temporary(text))
+    return text;
+  if (whole->form == FORM_ASSUMED_SIZE && host_has_bug(BUG_ASSUMED_SIZE_EXTENT)) return endless_section(whole, text);
+  bool owns_descriptor =
+      whole->selector || has(whole, ATTR(ALLOCATABLE) | ATTR(POINTER)) || is_static_data((Symbol *)whole);
+  return owns_descriptor && host_has_bug(BUG_DESCRIPTOR_REWRITTEN) ? opaque_section(whole, text) : text;
+}
+
 const char *described_text(const Term *term) {
+  refuse_if_misplaced(term);
   set_span(term);
-  return text_of(term);
+  return describable(whole_symbol(term), text_of(term));
 }
 
 const char *described(const Symbol *whole, const char *text) {
   if (whole && whole->selector) set_span_of_selector(whole);
   if (whole && may_lack_span(whole, symbol_space((Symbol *)whole)) && !*runtime_twin(whole->type))
     before("%s", span_setting(whole, text));
-  return text;
+  return describable(whole, text);
 }
 
 // An ordinary pointer with longer strides takes its place, which gfortran neither misplaces nor copies.

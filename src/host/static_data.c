@@ -175,7 +175,8 @@ bool read_unbound_integer(const Term *term) {
 }
 
 static void open_if_unbound(const Symbol *symbol, const char *name) {
-  before(has_procedures(symbol->type) ? "if (.not. @allocated(%s)) then" : "if (@unbound(%s)) then", name);
+  before(has_procedures(symbol->type) ? "if (.not. @allocated(%s)) then" : "if (@unbound(%s)) then",
+         describable(symbol, name));
 }
 
 // `name` is NULL if the statement does not name it, so that a module's variable may not be visible.
@@ -241,7 +242,7 @@ void add_module_accessor(Scope *module) {
       before("end if");
     }
     before("if (cufc__push == 0) return");
-    push_argument(described(symbol, symbol->name), symbol->type, symbol->form == FORM_DEFERRED ? symbol : NULL);
+    push_variable(symbol);
   }
   if (!work->before.count) return;
   const char *name = module_data_procedure(module);

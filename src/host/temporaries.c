@@ -55,9 +55,10 @@ const char *copied(const char *expression, Type type, int rank) {
     before("%s = %s", copy, expression);
     return copy;
   }
-  // An assignment might be a defined one, or might not allocate.
   const char *copy = new_variable(format("%s, allocatable", any_length_type_text(type)), rank);
-  before("allocate(%s, source=%s)", copy, expression);
+  // To anything but a string an assignment might be a defined one, or might not allocate.
+  bool is_string = type.class == TYPE_CHARACTER && !rank && host_options.reallocate_on_assignment;
+  before(is_string ? "%s = %s" : "allocate(%s, source=%s)", copy, expression);
   return copy;
 }
 
@@ -85,9 +86,12 @@ const char *held_value(Term *value, const char *text, Type type) {
 const char *addressable(Term *value, const char *text, Type type) {
   if (is_temporary(text)) return text;
   bool is_as_written = equal(text, text_of(value)) && !starts_with_runtime_name(text);
-  if (is_as_written && is_overlong_substring(value)) return copied(text, type, value->rank);
+  if (is_as_written && must_be_gathered(value)) return gathered(value);
   if (is_as_written && !can_be_described(value)) return format("(%s)", text);
   bool has_address = is_as_written && (is_variable(value) || returns_pointer(value) || value->kind == TERM_LITERAL);
+  if (type.class == TYPE_CHARACTER && !value->rank && !has_address && host_has_bug(BUG_STRING_LENGTH) &&
+      !work->repeated)
+    return copied(text, type, 0);
   bool goes_by_address = value->rank || type.class == TYPE_CHARACTER || type.class == TYPE_ANY || *runtime_twin(type);
   if (!host_has_bug(BUG_SCALAR_EXPRESSION) || has_address || goes_by_address) return text;
   if (!is_number_scalar(type, 0)) return held(text);

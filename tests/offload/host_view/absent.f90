@@ -44,14 +44,14 @@ contains
       if (associated(q)) a(i) = a(i) + q(i)
     end do
     do i = 1, size(a)
-      if (associated(q, p_of())) a(i) = 0
+      if (associated(p, p_of())) a(i) = 0
     end do
     do i = 1, size(a)
       a(i) = a(i) + pick(i, w)
     end do
   contains
     function p_of()
-      integer, pointer :: p_of(:)
+      integer, pointer :: p_of
       p_of => null()
     end function
   end subroutine
