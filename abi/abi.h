@@ -57,6 +57,7 @@ typedef struct {
 
 #define CUFC_LOOP_THREADS 256
 #define CUFC_MOST_PARTIALS 1024
+#define CUFC_WORKSPACE_PREFIX 256 // from a header's `arrivals` to its `partials`
 
 #ifndef __CUDACC_RTC__
 
@@ -81,7 +82,10 @@ enum {
   CUFC_ALWAYS_PRESENT = 128, // its copy, once made, is kept as by CUFC_PERMANENT
   CUFC_ELEMENTWISE =
       256, // the loop stays independent if it is the very same array as another with this flag and `index`
-  CUFC_OWN_CLAUSE = 512, // PRIVATE or REDUCTION names it, so CUFC_MUST_BE_PRESENT does not apply
+  CUFC_OWN_CLAUSE = 512,   // PRIVATE or REDUCTION names it, so CUFC_MUST_BE_PRESENT does not apply
+  CUFC_MAY_OVERRUN = 1024, // a dummy, which may be declared larger than its argument; see cufc_push_footprint
+  CUFC_FALSE_SIZE = 2048,  // declared x(1), but used as a longer array
+  CUFC_SNAPSHOT = 4096,    // the kernel gets a copy, made at the launch
 };
 
 // What a data clause of OpenACC does: one of the first five, and any of the others. An update that is also
@@ -106,7 +110,11 @@ enum {
   CUFC_BEFORE_ASSIGNMENT = 32768,
   CUFC_AFTER_ASSIGNMENT = 65536,
   CUFC_SECTION_FOLLOWS = 131072, // stands alone, with an assumed-size array of which the next call names a section
-  CUFC_UNKNOWN_REACH = 262144,   // of a mapped launch: no cufc_reach says how far it goes into assumed-size arrays
+  CUFC_UNKNOWN_REACH = 262144,   // of a mapped launch: nothing says how far it goes into assumed-size arrays
+  // More reasons to decline with CUFC_WHENEVER_POSSIBLE: arguments overlap; a thread needs too much stack.
+  CUFC_IF_APART = 524288,
+  CUFC_IF_STACK_FITS = 1048576,
+  CUFC_BEFORE_RESHAPING = 2097152, // stands alone, before the host reallocates what a compute region assigns to
 };
 
 // Each module with device data has one. It binds variable number `index` to the current device if that is still to do
@@ -183,6 +191,7 @@ enum {
   CUFC_RECURSIVE = 8,    // the stack that it needs is not known
   CUFC_LAUNCHES = 16,    // it launches kernels itself
   CUFC_INDEPENDENT = 32, // its threads share nothing, so one may do the work of several
+  CUFC_ONE_THREAD = 64,  // a loop kernel with one iteration; its scratch memory is in the workspace, not on the stack
   CUFC_CHECKED = 128,    // compiled with --check
 };
 

@@ -34,6 +34,9 @@ CUFC_ALWAYS_INLINE void cufc_await_turn(long long overlaps) {
   CufcThread thread = {header.scratch_bytes, header.arrivals};                                                         \
   CufcThread *t = &thread
 #define CUFC_ENTER_FIBER CUFC_ENTER
+#define CUFC_ENTER_ALONE                                                                                               \
+  CUFC_ENTER;                                                                                                          \
+  t->folded_block = CUFC_LONE_THREAD
 
 #define CUFC_FOLDS (CUFC_ALONG(x, CUFC_FOLD) * CUFC_ALONG(y, CUFC_FOLD) * CUFC_ALONG(z, CUFC_FOLD))
 #define CUFC_FOLDED(x_, y_, z_) (CUFC_ALONG(x, CUFC_FOLD) > 1 ? (x_) : CUFC_ALONG(y, CUFC_FOLD) > 1 ? (y_) : (z_))
@@ -188,6 +191,7 @@ typedef unsigned cufc_position;
   CufcThread thread = *given;                                                                                          \
   CufcThread *t = &thread
 #define CUFC_ENTER_FIBER CufcThread *t = given
+#define CUFC_ENTER_ALONE CUFC_ENTER
 #define CUFC_EACH_THREAD(probe, ...)                                                                                   \
   for (t->thread.z = 0; t->thread.z < t->block_size.z; t->thread.z++)                                                  \
     for (t->thread.y = 0; t->thread.y < t->block_size.y; t->thread.y++)                                                \

@@ -182,7 +182,9 @@ CUFC_ALWAYS_INLINE void cufc_fail_bounds(CufcThread *, const char *site, const c
   (cufc_fail(t, "cufc", feature " needs a GPU of compute capability " capability), 0)
 
 // Stack memory to the end of the C block. NVRTC has no alloca, but PTX has. A specialized version that knows a bound
-// declares plain arrays instead, which can live in registers.
+// declares plain arrays instead, which can live in registers. A kernel that has just one thread takes it from its
+// workspace, which has no limit, and says so by a value that no block has.
+#define CUFC_LONE_THREAD (-1)
 struct CufcScratch {
   CufcThread *thread;
   long long charged;
@@ -195,6 +197,8 @@ struct CufcScratch {
                 "no room for an automatic array or temporary: set CUFC_SCRATCH_BYTES to the bytes a thread needs");
     charged = bytes > 0 ? (bytes + 15) & -16 : 0;
     t->scratch_left -= charged;
+    address = (char *)t->arrivals + CUFC_WORKSPACE_PREFIX + (t->scratch_left & -16);
+    if (t->folded_block == CUFC_LONE_THREAD) return;
 #if __CUDA_ARCH__ < 520
     cufc_fail(t, site, "an automatic array or temporary needs a GPU of compute capability 5.2");
 #elif !defined(CUFC_FIXED_SCRATCH)
@@ -205,7 +209,7 @@ struct CufcScratch {
 
   __forceinline__ __device__ ~CufcScratch() {
 #if __CUDA_ARCH__ >= 520 && !defined(CUFC_FIXED_SCRATCH)
-    asm volatile("stackrestore.u64 %0;" : : "l"(saved) : "memory");
+    if (thread->folded_block != CUFC_LONE_THREAD) asm volatile("stackrestore.u64 %0;" : : "l"(saved) : "memory");
 #endif
     thread->scratch_left += charged;
   }

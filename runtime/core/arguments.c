@@ -5,11 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-  View view;
-  long long lower[CUFC_MAX_RANK];
-} Pushed;
-
 static _Thread_local struct {
   Pushed *items;
   int count, capacity;
@@ -36,6 +31,7 @@ static Pushed *push_item(int rank) {
   }
   Pushed *item = &pushed.items[pushed.count++];
   for (int d = 0; d < rank; d++) item->lower[d] = 1;
+  item->footprint = (AddressRange){0};
   return item;
 }
 
@@ -49,6 +45,24 @@ void cufc_push(const Descriptor *argument) {
 void cufc_push_lower(const long long *lower) {
   Pushed *item = &pushed.items[pushed.count - 1];
   if (item->view.base) memcpy(item->lower, lower, item->view.rank * sizeof *lower);
+}
+
+// `limits` has the least and the greatest value of each subscript. They may lie beyond the bounds if no iteration gets
+// to them, so only the last dimension of an array of unknown size is taken as it is.
+void cufc_push_footprint(const long long *limits, bool is_open_ended) {
+  Pushed *item = &pushed.items[pushed.count - 1];
+  View box = item->view;
+  for (int d = 0; d < box.rank; d++, limits += 2) {
+    long long lower = item->lower[d];
+    long long upper = is_open_ended && d == box.rank - 1 ? limits[1] : lower + box.dimension[d].extent - 1;
+    long long first = larger(limits[0], lower), last = smaller(limits[1], upper);
+    if (!box.base || first > last) return;
+    box.base += (first - lower) * box.dimension[d].stride;
+    box.dimension[d].extent = last - first + 1;
+  }
+  AddressRange reached;
+  view_span(&box, &reached.start, &reached.end);
+  item->footprint = item->footprint.start ? hull(item->footprint, reached) : reached;
 }
 
 static void call_module(CufcModuleData *module, int index, int push) {
@@ -80,7 +94,7 @@ void visit_arguments(const CufcKernel *kernel, ArgumentVisitor *visit, void *con
        argument++) {
     if (argument->module) call_module(argument->module, argument->index, 1);
     int index = argument->module ? top : next++;
-    if (index < pushed.count) visit(argument, &pushed.items[index].view, pushed.items[index].lower, context);
+    if (index < pushed.count) visit(argument, &pushed.items[index], context);
     pushed.count = top;
   }
 }
@@ -157,7 +171,7 @@ static Span reach(Launch *launch, const CufcArgument *argument, View *view, Pend
     open_ended = !(argument->flags & CUFC_STAGED) && locate(view->base).space != CUFC_HOST;
   if (!view->base || (!view_bytes(view) && !open_ended)) return span;
   Place place = locate(view->base);
-  bool staged = argument->flags & CUFC_STAGED && !is_on_device(place.space);
+  bool staged = (argument->flags & CUFC_STAGED && !is_on_device(place.space)) || argument->flags & CUFC_SNAPSHOT;
   if (staged || (by_address ? !view_is_contiguous(view) : has_odd_strides(view, argument->size))) {
     if (place.space == CUFC_HOST && !staged && !reads_host_memory())
       refuse(launch, argument, "is in host memory, which the device cannot reach");
@@ -220,7 +234,7 @@ static bool put_ordinary_array(const CufcArgument *argument, const Pushed *item,
   const View *view = &item->view;
   bool has_shape = argument->kind == CUFC_ARG_ARRAY;
   const Block *block = view->base && (has_shape || argument->kind == CUFC_ARG_ADDRESS) ? block_find(view->base) : NULL;
-  if (!block || block->space != CUFC_DEVICE || argument->flags & CUFC_MAPPED ||
+  if (!block || block->space != CUFC_DEVICE || argument->flags & (CUFC_MAPPED | CUFC_SNAPSHOT) ||
       block->end - block->start >= (long long)MOST_ELEMENTS * argument->size ||
       (has_shape && (view->rank != argument->rank || view->element != argument->size)))
     return false;
@@ -247,7 +261,9 @@ static Span put_argument(Launch *launch, const CufcArgument *argument, Pushed *i
   char *slot = launch->parameters + argument->offset;
   View *view = &item->view;
   Span span = {0};
-  Translated translated = argument->flags & CUFC_MAPPED ? translate_argument(argument, view) : NOT_MAPPED;
+  AddressRange mapped;
+  Translated translated =
+      argument->flags & CUFC_MAPPED ? translate_argument(argument, item, &mapped, launch->site) : NOT_MAPPED;
   char *variable = view->base;
   if (translated && (argument->kind == CUFC_ARG_VALUE || argument->kind == CUFC_ARG_REDUCTION)) {
     view->base = __builtin_alloca(argument->size);
@@ -268,7 +284,9 @@ static Span put_argument(Launch *launch, const CufcArgument *argument, Pushed *i
   case CUFC_ARG_ADDRESS:
   case CUFC_ARG_ARRAY:
     span.flags = argument->flags;
-    if (translated == PARTLY_MAPPED) view_span(view, &span.start, &span.end);
+    if (translated == PARTLY_MAPPED && argument->flags & CUFC_SNAPSHOT)
+      refuse(launch, argument, "is only partly present, but a mask needs a copy of it");
+    if (translated == PARTLY_MAPPED) span = (Span){mapped.start, mapped.end, argument->flags};
     if (translated != PARTLY_MAPPED) span = reach(launch, argument, view, pending);
     memcpy(slot, &view->base, sizeof view->base);
     if (argument->kind == CUFC_ARG_ARRAY && view->base) {

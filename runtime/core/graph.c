@@ -91,7 +91,7 @@ bool is_captured(void *stream) {
 
 // A graph may run on any stream and for ever after, so it cannot share the workspace of the stream that it came from.
 static int add_workspace(Block **workspace, Launch *launch) {
-  size_t bytes = WORKSPACE_PREFIX + (size_t)launch->kernel->reduction_bytes * CUFC_MOST_PARTIALS;
+  size_t bytes = WORKSPACE_PREFIX + partial_bytes(launch) * CUFC_MOST_PARTIALS;
   TRY(block_allocate(workspace, bytes, CUFC_DEVICE, OWNER_RUNTIME, ""));
   CufcLaunchHeader *header = (CufcLaunchHeader *)launch->parameters;
   header->arrivals = (unsigned *)(*workspace)->start;

@@ -21,6 +21,7 @@ static _Thread_local struct {
 } configured;
 
 enum { MOST_THREADS = 1024, SHARED_BYTES_WITHOUT_ASKING = 48 << 10, RESULT_ALIGNMENT = 16, CPU_LOOP_BLOCKS = 256 };
+enum { MOST_LOCAL_BYTES = 512 << 10 };
 
 void cufc_configure(const long long *grid, const long long *block, long long shared_bytes, const char *site,
                     void *const *stream) {
@@ -121,8 +122,10 @@ static int set_workspace(Launch *launch, CufcLaunchHeader *header) {
   long long total = 0;
   for (int i = 0; i < kernel->argument_count; i++) total += result_bytes(&kernel->arguments[i]);
   Workspace workspace;
-  TRY(find_workspace(&workspace, launch->stream, kernel->reduction_bytes, total));
-  *header = workspace.header;
+  TRY(find_workspace(&workspace, launch->stream, partial_bytes(launch), total));
+  header->partials = workspace.header.partials;
+  header->arrivals = workspace.header.arrivals;
+  header->done = workspace.header.done;
   for (int i = 0; i < kernel->argument_count; i++) {
     if (!result_bytes(&kernel->arguments[i])) continue;
     memcpy(launch->parameters + kernel->arguments[i].offset, &workspace.results, sizeof workspace.results);
@@ -148,7 +151,28 @@ static void flush_fortran_output(void) {
   if (flush) flush(&(int){6});
 }
 
-bool needs_workspace(const CufcKernel *kernel) { return kernel->reduction_bytes || kernel->flags & CUFC_COOPERATIVE; }
+// A GPU sets a stack aside for every thread that it can hold, so a lone thread keeps its temporaries in the workspace.
+static bool has_scratch_in_workspace(const CufcKernel *kernel) {
+  return kernel->flags & CUFC_ONE_THREAD && kernel->scratch_bytes && backend->is_gpu;
+}
+
+bool needs_workspace(const CufcKernel *kernel) {
+  return kernel->reduction_bytes || kernel->flags & CUFC_COOPERATIVE || has_scratch_in_workspace(kernel);
+}
+
+size_t partial_bytes(const Launch *launch) {
+  long long scratch = has_scratch_in_workspace(launch->kernel) ? scratch_bytes(launch) : 0;
+  return larger(launch->kernel->reduction_bytes, (scratch + CUFC_MOST_PARTIALS - 1) / CUFC_MOST_PARTIALS);
+}
+
+// The CPU back end could give more, but then a program would fail only on a GPU.
+static int check_stack(Launch *launch) {
+  const CufcKernel *kernel = launch->kernel;
+  long long bytes = ((const CufcLaunchHeader *)launch->parameters)->scratch_bytes + kernel->frame_bytes;
+  if (bytes <= MOST_LOCAL_BYTES || kernel->flags & CUFC_ONE_THREAD) return 0;
+  return REJECT(launch, cudaErrorInvalidValue,
+                "each thread needs %lld bytes of stack for its local arrays; the limit is %d", bytes, MOST_LOCAL_BYTES);
+}
 
 void prepare_to_run(Launch *launch) {
   if (launch->kernel->scratch_bytes) ((CufcLaunchHeader *)launch->parameters)->scratch_bytes = scratch_bytes(launch);
@@ -161,6 +185,7 @@ static int run(Launch *launch) {
   if (needs_workspace(kernel) && !launch->spans) TRY(set_workspace(launch, header));
   prepare_to_run(launch);
   launch->begun = NULL;
+  if (kernel->scratch_bytes) TRY(check_stack(launch));
   if (launch->spans) return capture_launch(launch);
   int status = backend->launch(launch);
   if (launch->begun) profile_launch(launch, !status);
@@ -239,13 +264,10 @@ bool launch_loop(CufcKernelFinder *finder, const long long *bounds, const char *
     return false;
   }
   int status = run(&launch);
-  // The program would go on with a result that was never computed.
-  if (status && kernel->reduction_bytes) {
-    if (*launch.message) note_detail(launch.message);
-    check(status, site, "the loop");
-  }
-  if (status) note_failed_launch(&launch, status, false);
-  if (pending) finish_arguments(pending, &launch, !status);
+  // The program would go on with results that were never computed.
+  if (status && *launch.message) note_detail(launch.message);
+  check(status, site, "the loop");
+  if (pending) finish_arguments(pending, &launch, true);
   return true;
 }
 

@@ -46,7 +46,7 @@ typedef struct {
   CufcLaunchHeader header;
   char *results;
 } Workspace;
-enum { WORKSPACE_PREFIX = 256 }; // a workspace's blocks begin with room for counters or a flag
+enum { WORKSPACE_PREFIX = CUFC_WORKSPACE_PREFIX }; // a workspace's blocks begin with room for counters or a flag
 int find_workspace(Workspace *workspace, void *stream, size_t partial_bytes, size_t result_bytes);
 
 // errors.c
@@ -218,6 +218,19 @@ void reduce_on_host(const ReduceJob *job);
 
 // arguments.c
 
+typedef struct {
+  char *start, *end;
+} AddressRange;
+static inline AddressRange hull(AddressRange a, AddressRange b) {
+  return (AddressRange){a.start < b.start ? a.start : b.start, a.end > b.end ? a.end : b.end};
+}
+
+typedef struct {
+  View view;
+  long long lower[CUFC_MAX_RANK];
+  AddressRange footprint; // all that the launch reaches of it; null if that is not known
+} Pushed;
+
 View *push_argument(void); // for the caller to fill in
 const View *pop_argument(void);
 void cufc_push_lower(const long long *lower);
@@ -226,7 +239,7 @@ void wait_for_binding(void);
 
 typedef struct Pending Pending;
 Pending *take_arguments(Launch *launch); // fills in the parameters and the variant
-typedef void ArgumentVisitor(const CufcArgument *argument, const View *view, const long long *lower, void *context);
+typedef void ArgumentVisitor(const CufcArgument *argument, Pushed *item, void *context);
 void visit_arguments(const CufcKernel *kernel, ArgumentVisitor *visit, void *context); // of the launch to come
 void drop_arguments(const CufcKernel *kernel);
 void finish_arguments(Pending *pending, const Launch *launch, bool ran);
@@ -246,6 +259,7 @@ bool cufc_prepare_c_launch(const char *site, void *const *stream, void **chosen)
 _Noreturn void cufc_refuse_c_launch(const char *site);
 void launch_children(const Launch *parent); // in children.c
 bool needs_workspace(const CufcKernel *kernel);
+size_t partial_bytes(const Launch *launch); // for find_workspace
 void prepare_to_run(Launch *launch);
 
 // graph.c
@@ -264,7 +278,7 @@ void borrow_view(const View *view, bool writes, const char *site);  // for the h
 void acc_data(const View *view, long long action, const char *name, const char *site);
 void end_declared_copies(const void *freed); // of data in DECLARE, whose memory the host is about to free
 void acc_attach(char *object, long long bytes, const View *target, bool attaches, const char *site);
-Translated translate_argument(const CufcArgument *argument, View *view);
+Translated translate_argument(const CufcArgument *argument, Pushed *item, AddressRange *mapped, const char *site);
 void refresh_routine_records(const Launch *launch);
 typedef int RecordVisitor(const char *pointer_symbol, void *record, void *context);
 int visit_routine_records(const CufcImage *image, RecordVisitor *visit, void *context); // until one fails

@@ -112,6 +112,8 @@ static int load_function(Function *function, void *module, const Launch *launch)
 static long long stack_needed(const Launch *launch, const Function *function) {
   const CufcKernel *kernel = launch->kernel;
   long long unseen = ((const CufcLaunchHeader *)launch->parameters)->scratch_bytes;
+  // A lone thread has its scratch memory in the workspace. Only procedures from objects of 0.1.0 still use the stack.
+  if (kernel->flags & CUFC_ONE_THREAD) unseen = smaller(unseen, STACK_MARGIN);
   if (kernel->flags & CUFC_RECURSIVE) unseen += RECURSION_BYTES + 4 * kernel->frame_bytes;
   return unseen ? unseen + larger(function->local_bytes, kernel->frame_bytes) + STACK_MARGIN : 0;
 }

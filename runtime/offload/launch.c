@@ -1,12 +1,12 @@
 // Launches whose arguments may be host data, and the choice between host and device for a plain loop.
 #include "runtime/core/workers.h"
 #include "runtime/offload/mapping.h"
+#include <dlfcn.h>
+#include <fenv.h>
 #include <math.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 // Rough costs in nanoseconds. They need only be right to within a small factor, since PATIENCE absorbs the rest.
 static const double HOST_OPERATION = 0.2, DEVICE_OPERATION = 8, LAUNCH = 5000, BYTE = 0.1, TRANSFER = 15000,
@@ -21,17 +21,17 @@ enum { MOST_STACK = 16 << 10 };
 static double time_lost;
 static _Thread_local bool is_handing_over;
 
-__attribute__((weak)) int omp_in_parallel(void);
-
 typedef struct {
   const CufcArgument *argument;
   View view;
   long long lower[CUFC_MAX_RANK];
-  char *start, *end;
+  char *start, *end; // what the launch may reach
+  AddressRange declared;
   bool is_in_place; // the device reaches it with no copy
 } Use;
 
-// How far the next launch goes into its assumed-size arrays. Any beyond the table's room just stay without a size.
+// Objects of version 0.1.0 say here how far the next launch goes into its assumed-size arrays. Any beyond the table's
+// room just stay without a size.
 enum { MOST_REACHES = 32 };
 static _Thread_local struct { char *start, *end; } reaches[MOST_REACHES];
 static _Thread_local int reach_count;
@@ -47,31 +47,71 @@ void cufc_reach(char *start, char *end) {
 
 typedef struct {
   Use *items;
-  int count;
+  int count, how;
   bool reaches_managed, lacks_result;
+  bool has_present_scalar; // so the host may have worked out footprints from stale values
 } Uses;
 
-static void note_use(const CufcArgument *argument, const View *view, const long long *lower, void *context) {
+static bool overlaps_present_data(const char *start, const char *end) {
+  for (const Mapping *mapping = mapping_over(start, end); mapping; mapping = mapping_after(mapping, end))
+    if (!is_cache(mapping)) return true;
+  return false;
+}
+
+static void note_scalar(const CufcArgument *argument, Pushed *item, void *uses) {
+  const char *base = item->view.base;
+  bool is_mapped_scalar =
+      base && !item->view.rank && argument->flags & CUFC_MAPPED && argument->kind != CUFC_ARG_REDUCTION;
+  ((Uses *)uses)->has_present_scalar |= is_mapped_scalar && overlaps_present_data(base, base + 1);
+}
+
+// A copy that stays on the device had best be whole, since the next launch may want the rest.
+static bool goes_by_footprint(const Uses *uses, const Use *use, AddressRange footprint) {
+  int flags = use->argument->flags;
+  if (!footprint.start || use->is_in_place) return false;
+  if (flags & CUFC_OPEN_ENDED) return !overlaps_present_data(use->start, use->start + 1);
+  bool is_trusted = !(flags & CUFC_MAY_OVERRUN) && (!(uses->how & CUFC_HAND_BACK) || !view_is_contiguous(&use->view));
+  return !is_trusted && !uses->has_present_scalar && !(flags & CUFC_ALWAYS_PRESENT) &&
+         !overlaps_present_data(use->start, use->end);
+}
+
+static void note_use(const CufcArgument *argument, Pushed *item, void *context) {
   Uses *uses = context;
+  const View *view = &item->view;
   uses->lacks_result |= !view->base && argument->kind == CUFC_ARG_REDUCTION;
   if (!view->base || argument->kind == CUFC_ARG_CONSTANT) return;
   bool is_scalar = argument->kind == CUFC_ARG_VALUE || argument->kind == CUFC_ARG_REDUCTION;
   bool is_in_place = !is_scalar && !(argument->flags & CUFC_MAPPED && needs_mapping(view));
   const Block *block = is_in_place ? block_find(view->base) : NULL;
   uses->reaches_managed |= block && host_can_reach(block->space);
-  if (!(argument->flags & CUFC_MAPPED)) return;
+  if (!(argument->flags & CUFC_MAPPED) && (is_scalar || !(uses->how & CUFC_IF_APART))) return;
   Use *use = &uses->items[uses->count++];
   use->is_in_place = is_in_place;
   use->argument = argument;
   use->view = *view;
-  memcpy(use->lower, lower, view->rank * sizeof *lower);
+  memcpy(use->lower, item->lower, view->rank * sizeof *item->lower);
   host_range(view, &use->start, &use->end);
-  const Mapping *present = argument->flags & CUFC_OPEN_ENDED ? mapping_over(use->start, use->start + 1) : NULL;
-  for (int i = 0; i < reach_count && argument->flags & CUFC_OPEN_ENDED && !(present && !is_cache(present)); i++)
-    if (reaches[i].start == use->start && reaches[i].end > use->end) use->end = reaches[i].end;
+  if (argument->flags & CUFC_FALSE_SIZE) use->end = use->start;
+  use->declared = (AddressRange){use->start, use->end};
+  bool checks_extent = is_in_place && argument->flags & CUFC_OPEN_ENDED && item->footprint.start;
+  if (goes_by_footprint(uses, use, item->footprint) || checks_extent) {
+    use->start = item->footprint.start;
+    use->end = item->footprint.end;
+  } else {
+    item->footprint = (AddressRange){0};
+  }
+  for (int i = 0; i < reach_count && argument->flags & CUFC_OPEN_ENDED; i++)
+    if (reaches[i].start == use->start && reaches[i].end > use->end &&
+        !overlaps_present_data(use->start, use->start + 1))
+      use->end = reaches[i].end;
 }
 
 static void find_uses(const CufcKernel *kernel, Uses *uses) {
+  // Other threads cannot know of a copy that outlasts the launch.
+  if (is_one_of_several_threads()) uses->how |= CUFC_HAND_BACK;
+  bool may_have_footprint = uses->how & CUFC_HAND_BACK;
+  for (int i = 0; i < kernel->argument_count; i++) may_have_footprint |= kernel->arguments[i].flags & CUFC_MAY_OVERRUN;
+  if (may_have_footprint) visit_arguments(kernel, note_scalar, uses);
   visit_arguments(kernel, note_use, uses);
   reach_count = 0;
 }
@@ -109,28 +149,26 @@ static void cache(const Use *use, int how, const char *site) {
   }
   if (how & CUFC_MUST_BE_PRESENT && use->view.rank && !(use->argument->flags & CUFC_OWN_CLAUSE))
     die(site, "'%s' is not present on the device", name);
-  if (first && first->start <= start && first->end >= end) return;
-  for (const Mapping *mapping = first; mapping; mapping = mapping_after(mapping, use->end)) {
-    if (mapping->start < start) start = mapping->start;
-    if (mapping->end > end) end = mapping->end;
-  }
-  release_caches(start, end, GIVE_BACK, site);
-  mapping_copy(mapping_create(start, end, NULL, name, site), NULL, true, site);
-  cache_count++;
+  cache_range((AddressRange){start, end}, use->declared, name, site);
 }
 
-Translated translate_argument(const CufcArgument *argument, View *view) {
-  char *start, *end;
+Translated translate_argument(const CufcArgument *argument, Pushed *item, AddressRange *mapped, const char *site) {
+  View *view = &item->view;
+  AddressRange declared;
   if (!view->base) return NOT_MAPPED;
-  host_range(view, &start, &end);
-  Mapping *mapping = argument->flags & CUFC_OPEN_ENDED && needs_mapping(view) ? mapping_over(start, LAST_ADDRESS)
-                     : start < end                                            ? mapping_over(start, end)
-                                                                              : NULL;
+  host_range(view, &declared.start, &declared.end);
+  AddressRange sought = item->footprint.start ? item->footprint : declared;
+  if (argument->flags & CUFC_OPEN_ENDED && needs_mapping(view)) sought.end = LAST_ADDRESS;
+  Mapping *mapping = sought.start < sought.end ? mapping_over(sought.start, sought.end) : NULL;
   bool only_reads_value = argument->kind == CUFC_ARG_VALUE;
   if (!mapping || (only_reads_value && is_cache(mapping) && !mapping->is_newer)) return NOT_MAPPED;
-  mapping->is_newer |= argument->flags & CUFC_WRITTEN || argument->kind == CUFC_ARG_REDUCTION;
+  bool stores = argument->flags & CUFC_WRITTEN || argument->kind == CUFC_ARG_REDUCTION;
+  if (stores && is_cache(mapping)) cache_prepare_for_stores(mapping, site);
+  mapping->is_newer |= stores;
   view->base = device_address(mapping, view->base);
-  return mapping->start > start || mapping->end < end ? PARTLY_MAPPED : MAPPED;
+  *mapped = (AddressRange){device_address(mapping, declared.start > mapping->start ? declared.start : mapping->start),
+                           device_address(mapping, declared.end < mapping->end ? declared.end : mapping->end)};
+  return mapping->start > declared.start || mapping->end < declared.end ? PARTLY_MAPPED : MAPPED;
 }
 
 static double iteration_count(const CufcKernel *kernel, const long long *bounds) {
@@ -140,8 +178,9 @@ static double iteration_count(const CufcKernel *kernel, const long long *bounds)
   return iterations;
 }
 
-static bool launch(CufcKernelFinder *finder, const long long *bounds, const Uses *uses, int how, long long most_stack,
+static bool launch(CufcKernelFinder *finder, const long long *bounds, const Uses *uses, long long most_stack,
                    const char *site) {
+  int how = uses->how;
   // The host reads its scalars without asking, even one that lies between the elements of a section.
   for (const Use *use = uses->items; use < uses->items + uses->count; use++)
     if (use->argument->kind == CUFC_ARG_REDUCTION) release_caches(use->start, use->end, GIVE_BACK, site);
@@ -159,11 +198,11 @@ static bool launch(CufcKernelFinder *finder, const long long *bounds, const Uses
 void cufc_launch_mapped(CufcKernelFinder *finder, const long long *bounds, long long how, const char *site) {
   const CufcKernel *kernel = finder();
   Use items[kernel->argument_count + 1];
-  Uses uses = {.items = items};
+  Uses uses = {.items = items, .how = (int)how};
   enter_or_die(site);
   lock_mappings();
   find_uses(kernel, &uses);
-  launch(finder, bounds, &uses, (int)how, 0, site);
+  launch(finder, bounds, &uses, 0, site);
   unlock_mappings();
 }
 
@@ -187,21 +226,33 @@ static bool is_same_array(const Use *a, const Use *b) {
          !memcmp(a->view.dimension, b->view.dimension, a->view.rank * sizeof *a->view.dimension);
 }
 
+static long long gcd(long long a, long long b) { return b ? gcd(b, a % b) : llabs(a); }
+
+// As two rows of one matrix do.
+static bool interleave(const View *a, const View *b) {
+  long long period = 0;
+  for (int d = 0; d < a->rank; d++) period = gcd(period, a->dimension[d].extent == 1 ? 0 : a->dimension[d].stride);
+  for (int d = 0; d < b->rank; d++) period = gcd(period, b->dimension[d].extent == 1 ? 0 : b->dimension[d].stride);
+  long long offset = period ? ((b->base - a->base) % period + period) % period : 0;
+  return offset >= a->element && offset + b->element <= period;
+}
+
 // The compiler's proof of independence took different names for different memory.
 static bool any_overlap(const Uses *uses) {
-  for (const Use *a = uses->items; a < uses->items + uses->count; a++)
-    for (const Use *b = uses->items; b < a; b++)
-      if (a->start < b->end && b->start < a->end && (is_written(a) || is_written(b)) && !is_same_array(a, b))
-        return true;
+  for (const Use *a = uses->items; a < uses->items + uses->count; a++) {
+    for (const Use *b = uses->items; b < a; b++) {
+      bool is_copied_first = (a->argument->flags | b->argument->flags) & CUFC_SNAPSHOT;
+      bool may_clash = a->start < b->end && b->start < a->end && (is_written(a) || is_written(b)) && !is_copied_first;
+      if (may_clash && !is_same_array(a, b) && !interleave(&a->view, &b->view)) return true;
+    }
+  }
   return false;
 }
 
 // A plain statement means the host's copy of such data.
 static bool any_belongs_to_openacc(const Uses *uses) {
   for (const Use *use = uses->items; use < uses->items + uses->count; use++)
-    for (const Mapping *mapping = mapping_over(use->start, use->end); mapping;
-         mapping = mapping_after(mapping, use->end))
-      if (!is_cache(mapping) || use->argument->flags & CUFC_ALWAYS_PRESENT) return true;
+    if (overlaps_present_data(use->start, use->end) || use->argument->flags & CUFC_ALWAYS_PRESENT) return true;
   return false;
 }
 
@@ -263,27 +314,41 @@ static bool is_worth_it(const CufcKernel *kernel, const Uses *uses, double opera
   return true;
 }
 
+// Kernels print to standard output, to which the program may no longer have unit 6 connected. Only gfortran's library
+// can be asked.
+static bool is_unit_six_standard_output(void) {
+  int (*descriptor_of)(const int *unit);
+  *(void **)&descriptor_of = dlsym(RTLD_DEFAULT, "_gfortran_fnum_i4");
+  return descriptor_of && descriptor_of(&(int){6}) == 1;
+}
+
+static bool gives_same_result(const CufcKernel *kernel, const Uses *uses) {
+  bool is_plain = !(uses->how & CUFC_WHENEVER_POSSIBLE);
+  if (uses->lacks_result || fegetround() != FE_TONEAREST) return false;
+  if (kernel->flags & CUFC_PRINTS && !is_unit_six_standard_output()) return false;
+  if ((is_plain || uses->how & CUFC_IF_APART) && any_overlap(uses)) return false;
+  return !is_plain || !any_belongs_to_openacc(uses);
+}
+
 void cufc_offer_launch(CufcKernelFinder *finder, const long long *bounds, long long how, float operations,
                        bool *is_launched, const char *site) {
   const CufcKernel *kernel = finder();
   Use items[kernel->argument_count + 1];
-  Uses uses = {.items = items};
+  Uses uses = {.items = items, .how = (int)how};
   double iterations = iteration_count(kernel, bounds);
   lock_mappings();
   find_uses(kernel, &uses);
-  // Whole arrays are copied back, which would undo what other threads have done to them.
-  static _Thread_local int is_main_thread = -1;
-  if (is_main_thread < 0) is_main_thread = syscall(SYS_gettid) == getpid();
-  bool is_alone = is_main_thread && !(omp_in_parallel && omp_in_parallel());
-  bool lacks_size = needs_unknown_size(&uses);
-  *is_launched =
-      !lacks_size && !uses.lacks_result && iterations &&
-      (how & CUFC_WHENEVER_POSSIBLE || (is_alone && !any_overlap(&uses) && !any_belongs_to_openacc(&uses) &&
-                                        (is_forced() || is_worth_it(kernel, &uses, operations, iterations, (int)how))));
+  bool lacks_size = needs_unknown_size(&uses), is_asked_for = how & CUFC_WHENEVER_POSSIBLE;
+  *is_launched = !lacks_size && iterations && gives_same_result(kernel, &uses);
+  // Threads would take turns at the device, and move their data for each launch.
+  if (*is_launched && !is_asked_for)
+    *is_launched =
+        !is_one_of_several_threads() && (is_forced() || is_worth_it(kernel, &uses, operations, iterations, (int)how));
+  bool limits_stack = !is_asked_for || how & CUFC_IF_STACK_FITS;
   if (lacks_size) release_all_caches(site);
   if (!*is_launched) {
     drop_arguments(kernel);
-  } else if (!launch(finder, bounds, &uses, (int)how, how & CUFC_WHENEVER_POSSIBLE ? 0 : MOST_STACK, site)) {
+  } else if (!launch(finder, bounds, &uses, limits_stack ? MOST_STACK : 0, site)) {
     *is_launched = false;
     *patience_with(kernel) = INFINITY;
   }

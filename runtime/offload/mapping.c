@@ -11,7 +11,6 @@ typedef struct {
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static Table *tables;
-_Atomic int cache_count;
 
 void lock_mappings(void) { pthread_mutex_lock(&lock); }
 void unlock_mappings(void) { pthread_mutex_unlock(&lock); }
@@ -63,20 +62,29 @@ Mapping *mapping_of_device(const char *address) {
   return NULL;
 }
 
+// The copy is aligned as the original is, since a later part of it may need more than its start has.
+static size_t lead_of(AddressRange range) { return (uintptr_t)range.start % 16; }
+char *copy_start(const Block *block, AddressRange range) { return block->start + lead_of(range); }
+
+Block *allocate_copy(AddressRange range, const char *name, const char *site) {
+  Block *block;
+  enter_or_die(site);
+  int status = block_allocate(&block, range.end - range.start + lead_of(range), CUFC_DEVICE, OWNER_RUNTIME, site);
+  if (status == cudaErrorMemoryAllocation)
+    die(site, "out of device memory: cannot make a copy of %td bytes of host data", range.end - range.start);
+  check(status, site, "allocating memory");
+  strncat(block->name, name, sizeof block->name - 1);
+  return block;
+}
+
 Mapping *mapping_create(char *start, char *end, char *device, const char *name, const char *site) {
   enter_or_die(site);
   if (!tables) tables = must_allocate(backend->device_count * sizeof *tables);
   Mapping *mapping = must_allocate(sizeof *mapping);
   *mapping = (Mapping){.start = start, .end = end, .device = device};
   if (!device) {
-    // The copy is aligned as the original is, since a later part of it may need more than its start has.
-    size_t lead = (uintptr_t)start % 16;
-    int status = block_allocate(&mapping->block, end - start + lead, CUFC_DEVICE, OWNER_RUNTIME, site);
-    if (status == cudaErrorMemoryAllocation)
-      die(site, "out of device memory: cannot make a copy of %td bytes of host data", end - start);
-    check(status, site, "allocating memory");
-    mapping->device = mapping->block->start + lead;
-    strncat(mapping->block->name, name, sizeof mapping->block->name - 1);
+    mapping->block = allocate_copy((AddressRange){start, end}, name, site);
+    mapping->device = copy_start(mapping->block, (AddressRange){start, end});
   }
   Table *own = table();
   if (own->count == own->capacity) {
@@ -187,18 +195,3 @@ void mapping_copy(Mapping *mapping, const View *view, bool to_device, const char
       memcpy(link->component, link->kept, link->bytes);
   }
 }
-
-void release_caches(const char *start, const char *end, HostUse how, const char *site) {
-  for (Mapping *mapping = cache_count ? mapping_over(start, end) : NULL, *next; mapping; mapping = next) {
-    next = mapping_after(mapping, end);
-    if (!is_cache(mapping)) continue;
-    if (mapping->is_newer && (how != DISCARD || mapping->start < start || mapping->end > end))
-      mapping_copy(mapping, NULL, false, site);
-    mapping->is_newer = false;
-    if (how == KEEP_COPY) continue;
-    mapping_remove(mapping);
-    cache_count--;
-  }
-}
-
-void release_all_caches(const char *site) { release_caches(NULL, LAST_ADDRESS, GIVE_BACK, site); }

@@ -37,6 +37,7 @@ typedef struct {
   bool owes_copy_out;   // by a clause of the region that is closing
   bool awaits_copy_out; // that EXIT DATA asked for; it is done if only a PRESENT clause stood in the way
   long long region;     // that created it
+  char *before_stores;  // of a cache: its contents before kernels stored to it, if others may store to the original
   Attachment *attachments;
   OpenArray *open_arrays; // that reach into it
 } Mapping;
@@ -47,7 +48,6 @@ static inline bool is_cache(const Mapping *mapping) {
 
 void lock_mappings(void);
 void unlock_mappings(void);
-extern _Atomic int cache_count;
 
 bool needs_mapping(const View *view); // it is there, and in memory that the device is not meant to use
 // Of an assumed-size array only the start is known.
@@ -55,6 +55,8 @@ void host_range(const View *view, char **start, char **end);
 Mapping *mapping_over(const char *start, const char *end); // the first that overlaps, or null
 Mapping *mapping_after(const Mapping *mapping, const char *end);
 Mapping *mapping_of_device(const char *address);
+Block *allocate_copy(AddressRange range, const char *name, const char *site);
+char *copy_start(const Block *block, AddressRange range);
 Mapping *mapping_create(char *start, char *end, char *device, const char *name, const char *site);
 void mapping_remove(Mapping *mapping);
 void mapping_end_with_allocation(Mapping *mapping); // under whatever name the host frees it
@@ -68,6 +70,12 @@ static inline char *device_address(const Mapping *mapping, const char *host) {
   return mapping->device + (host - mapping->start);
 }
 
+// cache.c
+extern _Atomic int cache_count;
+bool is_one_of_several_threads(void);
+void cache_range(AddressRange wanted, AddressRange declared, const char *name,
+                 const char *site); // which OpenACC has no part of
+void cache_prepare_for_stores(Mapping *cache, const char *site);
 void release_caches(const char *start, const char *end, HostUse how, const char *site);
 void release_all_caches(const char *site);
 

@@ -113,6 +113,13 @@ static void forget_if_reallocated(const View *view, const char *site) {
   free(earlier);
 }
 
+// The copy of declared data ends with its allocation, but one that a data clause holds would be left behind.
+static void prepare_to_reshape(const View *view, const char *name, const char *site) {
+  const Mapping *mapping = find_whole(view, CUFC_IF_PRESENT, name, site);
+  if (mapping && !mapping->is_permanent)
+    die(site, "this assignment would reallocate '%s', which is present on the device", name);
+}
+
 void acc_data(const View *view, long long action, const char *name, const char *site) {
   const char *section_of = open_array;
   open_array = action == CUFC_SECTION_FOLLOWS ? view->base : NULL;
@@ -124,7 +131,9 @@ void acc_data(const View *view, long long action, const char *name, const char *
   if (action & CUFC_IF_ON_STACK && view->base < (char *)__builtin_frame_address(0)) return;
   enter_or_die(site);
   lock_mappings();
-  if (action & CUFC_IN_REGION && action & CUFC_UPDATE)
+  if (action == CUFC_BEFORE_RESHAPING)
+    prepare_to_reshape(view, name, site);
+  else if (action & CUFC_IN_REGION && action & CUFC_UPDATE)
     update_for_region(view, action, site);
   else if (needs_mapping(view))
     act(view, action, section_of, name, site);

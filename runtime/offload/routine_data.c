@@ -64,9 +64,8 @@ int visit_routine_records(const CufcImage *image, RecordVisitor *visit, void *co
   return status;
 }
 
-static void make_present(const CufcArgument *argument, const View *view, const long long *lower, void *site) {
-  (void)lower;
-  if (argument->flags & CUFC_ALWAYS_PRESENT) acc_data(view, CUFC_PERMANENT | CUFC_COPY_IN, argument->name, site);
+static void make_present(const CufcArgument *argument, Pushed *item, void *site) {
+  if (argument->flags & CUFC_ALWAYS_PRESENT) acc_data(&item->view, CUFC_PERMANENT | CUFC_COPY_IN, argument->name, site);
 }
 
 static void refresh(Routine *routine, const Launch *caller) {

@@ -39,13 +39,11 @@ Translation translate(File *file, ModuleSearch *search, const TranslateOptions *
   if (!analyze(file, search, options)) return translation;
   translation.hazards = host_find_hazards(file);
   if (error_count()) return translation;
-  lower_file(file, &(LowerOptions){options->check_bounds, options->reallocate_on_assignment, options->checks,
-                                   .for_flang = search->for_flang});
+  lower_file(file, &(LowerOptions){options->check_bounds, options->checks, .for_flang = search->for_flang});
   if (error_count()) return translation;
   bool offloads = options->offloads_concurrent || options->openacc;
-  if (offloads)
-    plan_offloading(file, &(OffloadOptions){options->offloads_concurrent, options->openacc, options->offloads_plain,
-                                            options->reports_loops, is_scratch_known, false});
+  plan_offloading(file, &(OffloadOptions){options->offloads_concurrent, options->openacc, options->offloads_plain,
+                                          options->reports_loops, is_scratch_known});
   if (error_count()) return translation;
   if (options->offloads_plain) outline_procedures(file, options->openacc);
   bool has_device_code = ir_module.kernels.count;

@@ -90,7 +90,7 @@ static void emit_entry(Output *out, const IrKernel *kernel) {
   emit_unpacking(out, kernel);
   line(out, "#endif");
   bool on_fiber = kernel->flags & CUFC_SYNCHRONIZES && !kernel->loop_depth;
-  line(out, "%s;", on_fiber ? "CUFC_ENTER_FIBER" : "CUFC_ENTER");
+  line(out, "%s;", on_fiber ? "CUFC_ENTER_FIBER" : kernel->flags & CUFC_ONE_THREAD ? "CUFC_ENTER_ALONE" : "CUFC_ENTER");
   if (kernel->loop_depth) emit_loop_body(out, kernel);
   const char *thread = kernel->loop_depth ? NULL : c_call(out, kernel->body, (StringList){0});
   if (whole_block)

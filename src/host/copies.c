@@ -49,10 +49,13 @@ void tell_of_use(const char *use, const Term *object) {
   while (guards--) before("end if");
 }
 
-// As m(2, 3) lies between the elements of m(1, :), whose device copy takes in the gaps.
+// The device copy of a section or of a block of a matrix takes in the gaps between its elements. A scalar dummy may be
+// an element of the same parent array that lies in such a gap.
 static bool may_lie_in_gap(const Symbol *scalar) {
   FOR_EACH(dummy, scalar->owner->dummies)
-    if (scalar->is_dummy && dummy && (dummy->form == FORM_ASSUMED_SHAPE || has(dummy, ATTR(POINTER)))) return true;
+    if (scalar->is_dummy && dummy &&
+        (dummy->rank > 1 || dummy->form == FORM_ASSUMED_SHAPE || has(dummy, ATTR(POINTER))))
+      return true;
   return false;
 }
 
@@ -106,9 +109,9 @@ void ask_for(const Effects *effects) {
           (is_inner && !has(root, ATTR(POINTER)) && !has_dynamic_component(root->type)))
         continue;
       all |= has_dynamic_component(holder->type) || !can_name(holder);
-      if (map_get(&asked, designator_key(holder))) continue;
-      map_put(&asked, designator_key(holder), &asked);
-      PUSH(wanted, (Access){(Term *)holder, writes, false});
+      if (map_get(&asked, term_key(holder))) continue;
+      map_put(&asked, term_key(holder), &asked);
+      PUSH(wanted, (Access){(Term *)holder, .writes = writes});
     }
   }
   if (all) before("call @host_uses_all(%s)", call_site());
@@ -123,14 +126,14 @@ void ask_for(const Effects *effects) {
 static void borrow(const Term *holder, bool writes, Map *asked) {
   if (!holder || is_device_space(term_space(holder)) || holder->type.class == TYPE_UNKNOWN) return;
   const Term *root = root_term((Term *)holder);
-  Name key = name_of(format("%d %s", writes, designator_key(holder)));
+  Name key = name_of(format("%d %s", writes, term_key(holder)));
   if (lookup(work->scope, root->source->text) != root->symbol || map_get(asked, key)) return;
   map_put(asked, key, asked);
   tell_of_use(writes ? "borrows" : "consults", holder);
 }
 
 void borrow_device_copies(Stmt *loop) {
-  Effects effects = effects_of((StmtList){&loop, 1, 1});
+  Effects effects = *effects_of(list_of(loop));
   Map asked = {0};
   before("call @open_loans()");
   FOR_EACH(access, effects.accesses) borrow(holder_of(access.term, false), access.writes, &asked);
@@ -153,7 +156,7 @@ void hand_over(const Term *call, TermList done) {
     add_term_effects(&own, actual);
     FOR_EACH(access, own.accesses) {
       bool goes_along = access.term == actual && (dummy->rank || (dummy->type.derived && whole_symbol(actual)));
-      if (!goes_along) PUSH(effects.accesses, (Access){access.term, access.term == actual, false});
+      if (!goes_along) PUSH(effects.accesses, (Access){access.term, .writes = access.term == actual});
     }
   }
   ask_for(&effects);
@@ -273,15 +276,13 @@ bool ask_for_host_data(Stmt *statement) {
   }
   if (moved_to(statement)) {
     Effects freed = {0};
-    PUSH(freed.accesses, (Access){moved_to(statement), true, false});
+    PUSH(freed.accesses, (Access){moved_to(statement), .writes = true});
     ask_for(&freed);
     return false;
   }
   bool covers = statement->kind != STMT_IF && statement->kind != STMT_SELECT_CASE && statement->kind != STMT_BLOCK &&
                 statement->kind != STMT_ASSOCIATE && statement->body.count && !has_device_work(statement);
-  Effects effects = covers ? effects_of((StmtList){&statement, 1, 1}) : (Effects){0};
-  if (!covers) add_own_effects(&effects, statement);
-  if (!is_while(statement) || covers) ask_for(&effects);
+  if (!is_while(statement) || covers) ask_for(covers ? effects_of(list_of(statement)) : own_effects(statement));
   return is_covered = covers;
 }
 

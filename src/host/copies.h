@@ -3,7 +3,6 @@
 #define CUFC_HOST_COPIES_H
 
 #include "host/internal.h"
-#include "lower/loop.h"
 
 // copies.c
 bool is_keeping(Scope *scope);
@@ -13,6 +12,14 @@ void ask_for(const Effects *effects);
 void ask_for_term(Term *term);
 void hand_over(const Term *call, TermList done);
 void begin_cover(void);
+
+// guard.c. The tests are in order, each resting on those before.
+const char *index_after(const Term *control); // the loop has ended
+void push_footprint(Pushed pushed);           // of the array that was pushed last
+const char *cost_on_host(const Nest *nest);   // in operations
+StringList shape_tests(const Nest *nest);     // if one fails, the assignment would allocate its variable
+StringList entry_tests(const Nest *nest);     // if one fails, the limits of inner loops may mean nothing
+const char *one_thread_test(const Chevrons *chevrons);
 
 // offload.c
 void compute_ahead(Stmt *statement);

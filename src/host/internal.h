@@ -242,7 +242,6 @@ void push_argument(const char *text, Type type, const Symbol *bounds_of); // tex
 void push_variable(const Symbol *variable);
 void push_term(Term *term, const char *text, bool with_bounds); // any term; `text` is its own, or that of a copy
 void configure_launch(const Stmt *statement);
-void rewrite_kernel_loop(Stmt *directive);
 
 // finalization.c
 void wait_before_finalizing(Stmt *statement);
@@ -272,7 +271,7 @@ bool rewrite_offloaded(Stmt *statement);
 void end_cover(void);
 void prepare_condition(Stmt *statement); // of an ELSE IF or a DO WHILE
 void borrow_device_copies(Stmt *loop);
-const char *prepare_launch(const KernelLoop *launch); // returns the arguments that name it and its limits
+void rewrite_kernel_loop(Stmt *directive);
 void add_steps(StepList steps, int how);
 
 // openacc.c

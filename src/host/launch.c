@@ -162,9 +162,3 @@ void configure_launch(const Stmt *statement) {
          stream_argument(chevrons));
   blank_out(chevrons->span);
 }
-
-void rewrite_kernel_loop(Stmt *directive) {
-  const char *launch = prepare_launch(directive->loop);
-  before("call @launch_loop(%s, %s%s)", launch, call_site(), stream_argument(directive->chevrons));
-  remove_construct(directive);
-}

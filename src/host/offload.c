@@ -1,27 +1,30 @@
 // Launches in place of offloaded statements.
 #include "host/copies.h"
 
-static const char *lane_limits(const KernelLoop *launch) {
+static const char *lane_limits(const Nest *nest) {
   enum { FEWEST_TRIPS = 10 }; // about where the two take equally long on an H100
   StringList tests = {0};
-  FOR_EACH(control, launch->lane_loops)
+  FOR_EACH(control, nest->lane_loops)
     PUSH(tests,
          format("(%s) - (%s) >= %d", text_of(operand(control, 1)), text_of(operand(control, 0)), FEWEST_TRIPS - 1));
   return tests.count ? format("1, @merge(32, 1, %s), 1", join(tests, " .or. ")) : "1, 32, 1";
 }
 
-static const char *limits_of(const KernelLoop *launch) {
+// The first value, the last and the step of each level, innermost first.
+static const char *limits_of(const Nest *nest) {
   StringList limits = {0};
-  if (launch->has_lanes) PUSH(limits, lane_limits(launch));
-  for (int i = launch->controls.count - 1; i >= 0; i--)
+  if (nest->has_lanes) PUSH(limits, lane_limits(nest));
+  for (int i = nest->levels.count - 1; i >= 0; i--)
     for (int k = 0; k < 3; k++) {
-      Term *limit = operand(launch->controls.items[i], k);
+      Term *limit = operand(nest->levels.items[i].control, k);
       read_value(limit);
       PUSH(limits, limit ? text_of(limit) : "1");
     }
-  if (launch->shape) name_object(launch->shape);
-  for (int i = 1; launch->shape && i <= launch->shape->rank; i++)
-    PUSH(limits, format("1, @max(@size(%s, %d, 8), %d_8), 1", text_of(launch->shape), i, launch->runs_if_empty));
+  if (nest->shape) name_object(nest->shape);
+  // A reduction has a result even for an empty shape, so it needs an iteration.
+  for (int i = 1; nest->shape && i <= nest->shape->rank; i++)
+    PUSH(limits, format("1, @max(@size(%s, %d, 8), %d_8), 1", text_of(nest->shape), i, nest->intrinsic != NULL));
+  if (nest->replicas) PUSH(limits, format("2, %s, 1", long_value(nest->replicas)));
   return limits.count ? long_array(limits) : "[1_8, 1_8, 1_8]";
 }
 
@@ -36,7 +39,7 @@ static bool is_local_number(const Term *term) {
 // keeps it in a register. The list receives the assignments that bring them back. `reduced` receives the value of an
 // intrinsic that the launch computes.
 static const char *push_arguments(const KernelLoop *launch, StringList *results, const char *reduced) {
-  const char *limits = limits_of(launch);
+  const char *limits = limits_of(launch->nest);
   if (launch->waits) before("call @wait(%s)", call_site());
   FOR_EACH(pushed, launch->pushes)
     if (is_designator(pushed.term)) name_object(pushed.term);
@@ -52,30 +55,59 @@ static const char *push_arguments(const KernelLoop *launch, StringList *results,
       before("%s = %s", text, text_of(pushed.term));
       if (pushed.is_outcome) PUSH(*results, format("%s = %s", text_of(pushed.term), text));
     }
-    int guards = launch->maps_host_data ? open_guards(pushed.term, pushed.is_length) : 0;
+    int guards = launch->nest->dialect->maps_host_data ? open_guards(pushed.term, pushed.is_length) : 0;
     if (pushed.is_length)
       push_argument(copied(text, type_of(TYPE_INTEGER, 8), 0), type_of(TYPE_INTEGER, 8), NULL);
     else
       push_term(pushed.term, text, pushed.with_bounds);
+    push_footprint(pushed);
     while (guards--) before("else\ncall @push()\nend if");
   }
   return format("%s, %s", c_function(launch->finder), limits);
 }
 
-const char *prepare_launch(const KernelLoop *launch) { return push_arguments(launch, NULL, NULL); }
+static void launch_kernel_loop(const KernelLoop *launch, const Chevrons *chevrons) {
+  int pending = work->after.count;
+  const char *arguments = push_arguments(launch, NULL, NULL);
+  const char *stream = chevrons && chevrons->stream ? format(", %s", long_value(chevrons->stream->term)) : "";
+  before("call @launch_loop(%s, %s%s)", arguments, call_site(), stream);
+  finish_pending_since(pending);
+}
+
+// Both launches name the same data, which is to be prepared once for both.
+static void name_arguments(const KernelLoop *launch) {
+  limits_of(launch->nest);
+  for (; launch; launch = launch->in_order)
+    FOR_EACH(pushed, launch->pushes)
+      if (is_designator(pushed.term)) name_object(pushed.term);
+}
+
+void rewrite_kernel_loop(Stmt *directive) {
+  const KernelLoop *launch = directive->loop;
+  if (launch->in_order) {
+    name_arguments(launch);
+    if (directive->chevrons->stream) long_value(directive->chevrons->stream->term);
+    before("if (%s) then", one_thread_test(directive->chevrons));
+    launch_kernel_loop(launch->in_order, directive->chevrons);
+    before("else");
+  }
+  launch_kernel_loop(launch, directive->chevrons);
+  if (launch->in_order) before("end if");
+  remove_construct(directive);
+}
 
 static bool note_subscripts(Term *term, void *effects) {
   if (is_designator(term)) add_subscripts(effects, term);
   return !is_designator(term);
 }
 
-static void ask_for_limits(const Offload *offload) {
-  const KernelLoop *launch = offload->steps.items[0]->launch;
+static void ask_for_limits(const KernelLoop *launch) {
+  const Nest *nest = launch->nest;
   Effects effects = {0};
-  walk_term(offload->other_shape, note_subscripts, &effects);
-  FOR_EACH(control, launch->controls)
-    for (int i = 0; i < 3; i++) add_term_effects(&effects, operand(control, i));
-  if (launch->shape) add_subscripts(&effects, launch->shape);
+  walk_term(nest->other_shape, note_subscripts, &effects);
+  FOR_EACH(level, nest->levels)
+    for (int i = 0; i < 3; i++) add_term_effects(&effects, operand(level.control, i));
+  walk_term(nest->shape, note_subscripts, &effects);
   FOR_EACH(pushed, launch->pushes)
     if (is_designator(pushed.term)) add_subscripts(&effects, pushed.term);
   if (is_keeping(work->scope)) ask_for(&effects);
@@ -99,18 +131,6 @@ static void take_back_unasked(const KernelLoop *launch) {
   }
 }
 
-static void tell_reaches(const Step *step) {
-  FOR_EACH(reach, step->reaches) {
-    const char *array = text_of(reach.array);
-    StringList conditions = reach.conditions;
-    bool is_optional = has(reach.array->symbol, ATTR(OPTIONAL));
-    if (is_optional) before("if (@present(%s)) then", array);
-    FOR_EACH(condition, conditions) before("if (%s) then", condition);
-    before("call @reach(@loc(%s), @loc(%s(%s)) + @storage_size(%s, 8) / 8)", array, array, reach.subscripts, array);
-    for (int i = 0; i < conditions.count + is_optional; i++) before("end if");
-  }
-}
-
 // Has the text read the device's values. Returns it as it was, since the host may need the region too.
 static StringList use_device_values(TermList scalars) {
   StringList originals = {0};
@@ -131,12 +151,53 @@ static void open_case(const Stmt *branch) {
   before("case %s", values.count ? format("(%s)", join(values, ", ")) : "default");
 }
 
+static void launch_mapped(const KernelLoop *launch, int how) {
+  bool tells_size = false;
+  FOR_EACH(pushed, launch->pushes) tells_size |= pushed.footprint.count && pushed.footprint.items[0].conditions.count;
+  if (!tells_size) how |= CUFC_UNKNOWN_REACH;
+  before("call @launch_mapped(%s, %d_8, %s)", push_arguments(launch, NULL, NULL), how, call_site());
+}
+
+// Only the host can give an allocatable the shape of the value that a compute region assigns to it.
+static void reshape_target(const Nest *nest) {
+  Term *target = nest->array_statement->left->term, *value = nest->array_statement->right->term;
+  StringList tests = shape_tests(nest);
+  const char *fits = new_scalar("logical");
+  before("%s = %s\nif (%s) %s = %s", fits, tests.items[0], fits, fits, tests.items[1]);
+  before("if (.not. %s) then", fits);
+  int pending = work->after.count;
+  before("call @acc_data%s(%s, %d_8, %s//@nul, %s)", runtime_twin(target->type), described_text(target),
+         CUFC_BEFORE_RESHAPING, string_literal(term_text(target)), call_site());
+  Allocation allocation = {.replaces = true};
+  const char *model = term_text(nest->other_shape);
+  for (int i = 1; i <= target->rank; i++) {
+    PUSH(allocation.lower, value == nest->other_shape ? format("@lbound(%s, %d, 8)", model, i) : "1");
+    PUSH(allocation.upper, format("%s + @size(%s, %d, 8) - 1", LAST(allocation.lower), model, i));
+  }
+  allocate_place(destination_of(target), allocation);
+  finish_pending_since(pending);
+  before("end if");
+}
+
+static void add_launch(const KernelLoop *launch, int how) {
+  if (may_reshape(launch->nest) && host_options.reallocate_on_assignment) reshape_target(launch->nest);
+  if (!launch->in_order) {
+    launch_mapped(launch, how);
+    return;
+  }
+  const char *is_launched = new_scalar("logical(1)");
+  before("call @offer_launch(%s, %d_8, 0.0_4, %s, %s)", push_arguments(launch, NULL, NULL),
+         how | CUFC_WHENEVER_POSSIBLE | CUFC_IF_APART, is_launched, call_site());
+  name_arguments(launch);
+  before("if (.not. %s) then", is_launched);
+  launch_mapped(launch->in_order, how);
+  before("end if");
+}
+
 static void open_step(const Step *step, int how) {
   const Stmt *statement = step->statement;
   if (step->launch) {
-    tell_reaches(step);
-    if (!step->reaches.count) how |= CUFC_UNKNOWN_REACH;
-    before("call @launch_mapped(%s, %d_8, %s)", prepare_launch(step->launch), how, call_site());
+    add_launch(step->launch, how);
     return;
   }
   if (statement->kind == STMT_ASSOCIATE || statement->kind == STMT_BLOCK) {
@@ -174,67 +235,58 @@ void add_steps(StepList steps, int how) {
   }
 }
 
-static void set_last_indices(const Offload *offload) {
-  FOR_EACH(control, offload->live_controls) {
-    if (!control) continue;
-    const char *first = text_of(operand(control, 0));
-    const char *step = operand(control, 2) ? text_of(operand(control, 2)) : "1";
-    const char *index = term_text(control->source->variable->term);
-    // In 64 bits, since a loop may span more than its index can hold.
-    after("%s = @int((%s) + (@int(%s, 8) - (%s) + (%s)) / (%s) * (%s), %d)", index, first, text_of(operand(control, 1)),
-          first, step, step, step, control->symbol->type.kind);
+static void set_last_indices(const Nest *nest) {
+  FOR_EACH(level, nest->levels) {
+    Term *index = level.control->source->variable->term;
+    if (level.loop->kind == STMT_DO && is_live_after(&nest->position, place_of(index)))
+      after("%s = @int(%s, %d)", term_text(index), index_after(level.control), index->type.kind);
   }
 }
 
+static int how_to_launch(const Region *region) {
+  const KernelLoop *launch = region->steps.items[0]->launch;
+  ask_for_limits(launch);
+  int how = is_keeping(work->scope) && !region->is_fleeting ? 0 : CUFC_HAND_BACK;
+  if (region->choice == LAUNCH_IF_FASTER) return how;
+  if (launch->nest->checks_overlap) how |= CUFC_IF_APART;
+  if (launch->nest->checks_stack) how |= CUFC_IF_STACK_FITS;
+  return how | CUFC_WAIT | CUFC_WHENEVER_POSSIBLE;
+}
+
 // Returns the name of a variable that says whether it was launched.
-static const char *offer_launch(const Offload *offload, int how, const char *result) {
-  const KernelLoop *launch = offload->steps.items[0]->launch;
+static const char *offer_launch(const Region *region, const char *result) {
+  int how = how_to_launch(region);
+  const KernelLoop *launch = region->steps.items[0]->launch;
   const char *is_launched = new_scalar("logical(1)");
   const char *cost = new_scalar("real(4)");
-  StringList conditions = offload->condition ? split_lines(offload->condition) : (StringList){0};
+  StringList conditions = shape_tests(launch->nest), entries = entry_tests(launch->nest);
   before("%s = .false.", is_launched);
   FOR_EACH(condition, conditions) before("if (%s) then", condition);
-  FOR_EACH(test, offload->entry_tests) before("if (%s) then", test);
-  before("%s = %s\nif (@may_offload(%s)) then", cost, offload->work ? offload->work : "@huge(1.0_4)", cost);
-  tell_reaches(offload->steps.items[0]);
+  FOR_EACH(test, entries) before("if (%s) then", test);
+  before("%s = %s", cost, region->choice == LAUNCH_IF_FASTER ? cost_on_host(launch->nest) : "@huge(1.0_4)");
+  before("if (@may_offload(%s)) then", cost);
   StringList results = {0};
   before("call @offer_launch(%s, %d_8, %s, %s, %s)", push_arguments(launch, &results, result), how, cost, is_launched,
          call_site());
   FOR_EACH(line, results) before("%s", line);
   take_back_unasked(launch);
-  for (int i = 0; i <= offload->entry_tests.count; i++) before("end if");
+  for (int i = 0; i <= entries.count; i++) before("end if");
   for (int i = 0; i < conditions.count; i++) before("else\ncall @host_uses_all(%s)\nend if", call_site());
   return is_launched;
 }
 
-static int how_to_launch(const Offload *offload) {
-  ask_for_limits(offload);
-  return is_keeping(work->scope) && !offload->is_fleeting ? 0 : CUFC_HAND_BACK;
-}
-
-// The condition under which the host must compute a reduction again, or NULL.
-static const char *doubt_about(const Term *call, const char *result) {
-  if (call->type.class != TYPE_REAL) return NULL;
-  // A launch gives what is due for no elements also if all are NaN or infinite.
-  if (is_intrinsic(call, "maxval")) return format("-%s >= @huge(%s)", result, result);
-  if (is_intrinsic(call, "minval")) return format("%s >= @huge(%s)", result, result);
-  // It sums the squares unscaled, so they may have underflowed or overflowed.
-  const char *least = call->type.kind == 4 ? "1e-25_4" : "1e-280_8";
-  return is_intrinsic(call, "norm2") ? format("%s < %s .or. %s > @huge(%s)", result, least, result, result) : NULL;
-}
-
 // A variable takes the place of the reduction, in the statement and among the launch's arguments.
-static void compute_reduction(const Offload *offload) {
-  Term *call = offload->reduction;
-  int how = how_to_launch(offload);
+static void compute_reduction(const Region *region) {
+  Term *call = region->reduction;
   const char *result = new_scalar(type_text(call->type));
-  const char *is_launched = offer_launch(offload, how, result);
-  const char *doubt = doubt_about(call, result);
-  if (doubt) {
-    before("if (%s) then\nif (%s) then\n%s = .false.", is_launched, doubt, is_launched);
+  const char *is_launched = offer_launch(region, result);
+  if (is_intrinsic(call, "norm2")) {
+    // The launch sums the squares unscaled, so they may have underflowed or overflowed.
+    const char *least = call->type.kind == 4 ? "1e-25_4" : "1e-280_8";
+    before("if (%s) then\nif (%s < %s .or. %s > @huge(%s)) then\n%s = .false.", is_launched, result, least, result,
+           result, is_launched);
     if (is_keeping(work->scope)) ask_for_term(call);
-    if (is_intrinsic(call, "norm2")) before("else\n%s = @sqrt(%s)", result, result);
-    before("end if\nend if");
+    before("else\n%s = @sqrt(%s)\nend if\nend if", result, result);
   }
   before("if (.not. %s) then", is_launched);
   read_value(call);
@@ -258,9 +310,9 @@ void compute_ahead(Stmt *statement) {
   const Term *subroutine = statement->kind == STMT_CALL && calls.count ? calls.items[0] : NULL;
   Effects rest = {.done = subroutine ? (TermList){0} : calls};
   FOR_EACH(call, rest.done) compute_function(call);
-  for (const Offload *offload = statement->offload; offload; offload = offload->next) {
-    compute_reduction(offload);
-    PUSH(rest.done, offload->reduction);
+  for (const Region *region = statement->offload; region; region = region->next) {
+    compute_reduction(region);
+    PUSH(rest.done, region->reduction);
   }
   add_own_effects(&rest, statement);
   if (subroutine)
@@ -269,50 +321,37 @@ void compute_ahead(Stmt *statement) {
     ask_for(&rest);
 }
 
-static bool find_procedure(Term *term, void *found) {
-  *(bool *)found |= term->kind == TERM_CALL;
-  return true;
-}
-
 // A launch that declines gives back its arguments, but not what would have been private to its threads. An old copy
 // of that does harm only if a called procedure comes to use the device.
-static void ask_for_private(const KernelLoop *launch) {
-  bool calls = false;
-  walk_terms(launch->body, find_procedure, &calls);
-  if (!calls || !is_keeping(work->scope)) return;
-  Effects body = effects_of(launch->body), private = {0};
-  Map arguments = {0};
-  FOR_EACH(pushed, launch->pushes)
-    if (is_designator(pushed.term)) map_put(&arguments, root_symbol(pushed.term), pushed.term);
-  FOR_EACH(access, body.accesses) {
-    const Symbol *root = root_symbol(access.term);
-    if (access.writes && (root->rank || root->type.derived) && lookup(work->scope, root->name) == root &&
-        !map_get(&arguments, root))
-      PUSH(private.accesses, (Access){root_term(access.term), true, false});
+static void ask_for_private(const Nest *nest) {
+  Effects private = {0};
+  FOR_EACH(binding, nest->bindings) {
+    Term *term = binding.term;
+    if (binding.role == ROLE_PRIVATE && (term->rank || term->type.derived) && nest->effects->calls.count)
+      PUSH(private.accesses, (Access){term, place_of(term), .writes = true});
   }
-  ask_for(&private);
+  if (is_keeping(work->scope)) ask_for(&private);
 }
 
 bool rewrite_offloaded(Stmt *statement) {
-  const Offload *offload = statement->offload;
-  if (offload->reduction) {
+  const Region *region = statement->offload;
+  const KernelLoop *launch = region->steps.items[0]->launch;
+  if (region->reduction) {
     if (!is_while(statement)) compute_ahead(statement);
     return false;
   }
-  for (const Offload *part = offload->next; part; part = part->next) compute_reduction(part);
-  int how = how_to_launch(offload);
-  if (!offload->work && !offload->may_decline) {
-    add_steps(offload->steps, how | CUFC_WAIT);
-    take_back_unasked(offload->steps.items[0]->launch);
+  for (const Region *part = region->next; part; part = part->next) compute_reduction(part);
+  if (region->choice == LAUNCH_ALWAYS) {
+    add_steps(region->steps, how_to_launch(region));
+    take_back_unasked(launch);
     remove_construct(statement);
     return false;
   }
   // The statement stays, for when the runtime leaves it to the host.
-  before("if (.not. %s) then",
-         offer_launch(offload, offload->work ? how : how | CUFC_WAIT | CUFC_WHENEVER_POSSIBLE, NULL));
-  ask_for_private(offload->steps.items[0]->launch);
+  before("if (.not. %s) then", offer_launch(region, NULL));
+  ask_for_private(launch->nest);
   after("end if");
-  set_last_indices(offload);
+  set_last_indices(launch->nest);
   after("else");
   begin_cover();
   return true;

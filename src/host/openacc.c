@@ -158,7 +158,8 @@ static bool has_region_data(const Stmt *directive) {
 }
 
 static const char *selector_text(Term *selector) {
-  return is_designator(selector) ? described_text(selector) : as_selector(text_of(selector));
+  set_span(selector);
+  return as_selector(text_of(selector));
 }
 
 // The variables of a BLOCK must outlive their device copies, which last until the region ends.
@@ -213,7 +214,7 @@ static void restore(const Term *variable, const char *saved) {
 }
 
 static void rewrite_compute_region(Stmt *directive, const char *condition) {
-  const Offload *offload = directive->offload;
+  const Region *region = directive->offload;
   const Clause *by_default = find_clause(directive, "default");
   int how = by_default && equal(by_default->variables.items[0]->text, "present") ? CUFC_MUST_BE_PRESENT : 0;
   if (condition) before("if (%s) then", condition);
@@ -227,12 +228,19 @@ static void rewrite_compute_region(Stmt *directive, const char *condition) {
     act_on(variable, CUFC_IN_REGION | CUFC_UPDATE | IN);
   }
   StringList saved = {0};
-  FOR_EACH(variable, offload->restored) PUSH(saved, save_value(variable));
+  FOR_EACH(variable, region->restored) PUSH(saved, save_value(variable));
   Location loc = work->loc;
-  add_steps(offload->steps, how);
+  add_steps(region->steps, how);
   work->loc = loc;
-  before("call @acc_finish(.%s._1, %s)", find_clause(directive, "async") ? "false" : "true", call_site());
-  for (int i = saved.count - 1; i >= 0; i--) restore(offload->restored.items[i], saved.items[i]);
+  const char *finish =
+      format("call @acc_finish(.%s._1, %s)", find_clause(directive, "async") ? "false" : "true", call_site());
+  before("%s", finish);
+  for (int i = saved.count - 1; i >= 0; i--) restore(region->restored.items[i], saved.items[i]);
+  // They start with the values that the first gang started with.
+  if (region->other_gangs.count) {
+    add_steps(region->other_gangs, how);
+    before("%s", finish);
+  }
   if (has_data) before("call @acc_close(%s)", call_site());
   if (!condition) {
     remove_construct(directive);

@@ -1,63 +1,31 @@
 // Assignment, plain and under WHERE. The whole right side counts as read before anything is stored.
-#include "lower/internal.h"
+#include "lower/constant.h"
 
-// Two sections with the same ranges in the same places are the same elements in the same order, or share none.
+// Allocatable components of one variable are either the same array or apart.
 static bool moves_in_step(const Term *a, const Term *b) {
-  if (!a || !b || has_vector_subscript(a) || has_vector_subscript(b)) return false;
-  if (designator_key(a) == designator_key(b)) return true;
-  if (a->kind == TERM_COMPONENT && b->kind == TERM_COMPONENT && !operand(a, 0)->rank && !operand(b, 0)->rank)
-    return !has(a->symbol, ATTR(POINTER)) && !has(b->symbol, ATTR(POINTER)) && root_symbol(a) == root_symbol(b);
-  if (a->kind != TERM_SUBSCRIPT || b->kind != TERM_SUBSCRIPT ||
-      designator_key(operand(a, 0)) != designator_key(operand(b, 0)))
-    return false;
-  FOR_EACH(subscript, a->operands) {
-    const Term *other = operand(b, subscript_index);
-    if ((subscript->rank || other->rank) && designator_key(subscript) != designator_key(other)) return false;
-  }
-  return true;
+  if (!a || !b) return false;
+  bool are_components = a->kind == TERM_COMPONENT && b->kind == TERM_COMPONENT && whole_symbol(a) && whole_symbol(b);
+  if (are_components && root_symbol(a) == root_symbol(b) && !has(a->symbol, ATTR(POINTER)) &&
+      !has(b->symbol, ATTR(POINTER)))
+    return true;
+  return are_in_step(a, b);
 }
 
 static bool share_memory(const Origin *a, const Origin *b) {
   return a && b && (a == b || (a->may_alias && b->may_alias) || a->aliases_all || b->aliases_all);
 }
 
-typedef struct {
-  const Symbol *sought;
-  Map visited;
-  bool found;
-} Search;
-
-static void search_procedure(Symbol *procedure, Search *search);
-
-static bool search_term(Term *term, void *context) {
-  Search *search = context;
-  search->found |= term->kind == TERM_SYMBOL && term->symbol == search->sought;
-  if (term->kind == TERM_CALL) search_procedure(term->symbol, search);
-  return true;
-}
-
-static void search_procedure(Symbol *procedure, Search *search) {
-  if (procedure->is_dummy || procedure->statement || map_get(&search->visited, procedure)) return;
-  map_put(&search->visited, procedure, procedure);
-  const Symbol *definition = procedure_definition(procedure);
-  if (definition) walk_terms(definition->unit->body, search_term, search);
-}
-
 // An elemental function may read its host's variables, or a module's, without being given them.
-static bool reads_unseen(Symbol *function, const Operand *target) {
-  const Scope *callee = procedure_interface(function);
-  if (callee && !callee->is_interface && callee->parent && callee->parent->kind != SCOPE_MODULE) return true;
-  const Symbol *root = target->designator ? root_symbol(target->designator) : NULL;
-  while (root && root->selector) root = root_symbol(root->selector);
-  Search search = {.sought = root};
-  if (root && root->owner->kind == SCOPE_MODULE) search_procedure(function, &search);
-  return search.found;
+static bool reads_unseen(Term *call, const Operand *target) {
+  Effects effects = {0};
+  add_term_effects(&effects, call);
+  return target->designator ? is_used_by_callee(&effects, place_of(target->designator)) : effects.outside.count;
 }
 
 bool may_overlap(const Operand *target, const Operand *source) {
   FOR_EACH(argument, source->arguments)
     if (argument && may_overlap(target, argument)) return true;
-  if (source->term && source->term->kind == TERM_CALL && reads_unseen(source->term->symbol, target)) return true;
+  if (source->term && source->term->kind == TERM_CALL && reads_unseen(source->term, target)) return true;
   return source->rank && share_memory(target->origin, source->origin) &&
          !moves_in_step(target->designator, source->designator);
 }
@@ -144,7 +112,7 @@ static bool fills_own_variable(const Term *left, const Term *right) {
   if (!to || !from || !is_variable(right) || to == from || to->selector || from->selector) return false;
   for (const Term *part = left; part->kind != TERM_SYMBOL; part = operand(part, 0))
     if (part->kind == TERM_COMPONENT && has(part->symbol, ATTR(POINTER))) return false;
-  return to->owner->is_device && unit_scope(to->owner) == unit_scope(left->scope) && !to->is_dummy && !to->is_result &&
+  return is_thread_local(to) && unit_scope(to->owner) == unit_scope(left->scope) && !to->is_dummy && !to->is_result &&
          !to->cray_pointer && !has(to, ATTR(POINTER) | ATTR(TARGET) | ATTR(SHARED) | ATTR(ALLOCATABLE));
 }
 
@@ -163,8 +131,20 @@ static void lower_defined_assignment(Term *call) {
 static bool may_be_local(const Symbol *root) {
   if (root && root->selector) return may_be_local(root_symbol(root->selector));
   if (!root) return false;
-  if (!root->owner->is_device) return !frame->loop && !root->is_dummy && unit_scope(root->owner) == frame->scope;
+  if (!is_thread_local(root)) return !frame->loop && !root->is_dummy && unit_scope(root->owner) == frame->scope;
   return !root->is_dummy || !root->owner->procedure || !is_kernel(root->owner->procedure->attributes);
+}
+
+// Only the host can give its own arrays another shape.
+static void stop_unless_same_shape(const Term *left, const Operand *target, const Operand *source) {
+  IrExpr *differs = ir_int(0);
+  for (int i = 0; i < target->rank; i++)
+    differs = ir_binary(differs, "||", ir_binary(extent_of(target, i), "!=", extent_of(source, i)));
+  ir_open_if(differs);
+  const char *message = format(
+      "this assignment would reallocate '%s', which the device cannot do: allocate it beforehand", term_text(left));
+  ir_do(IR_BUILTIN(ir_void(), "fail", ir_thread(), site(), c_text(message)));
+  ir_close();
 }
 
 void lower_assignment(Stmt *statement) {
@@ -178,9 +158,12 @@ void lower_assignment(Stmt *statement) {
   if (!fills_own_variable(left, statement->right->term)) check_copyable(target);
   bool by_components = needs_own_assignment(target->type);
   const Symbol *whole = whole_symbol(left);
-  bool reallocates = lower_options.reallocate_on_assignment && whole && target->descriptor &&
-                     has(whole, ATTR(ALLOCATABLE)) && source->rank == target->rank &&
-                     (whole->kind == SYMBOL_VARIABLE || may_be_local(root_symbol(left)));
+  bool takes_shape = !rules_of(frame->scope)->never_reallocates && whole && has(whole, ATTR(ALLOCATABLE)) &&
+                     source->rank == target->rank;
+  bool reallocates =
+      takes_shape && target->descriptor && (whole->kind == SYMBOL_VARIABLE || may_be_local(root_symbol(left)));
+  if (takes_shape && !reallocates && mapped_loop) stop_unless_same_shape(left, target, source);
+  if (frame->loop) source = note_buffered_store(left, target, source);
   if (target->rank && !source->rank) source = snapshot(source);
   if (by_components || (reallocates && left->kind == TERM_SYMBOL) || may_overlap(target, source))
     source = copy_of(source, source->type);
@@ -188,7 +171,6 @@ void lower_assignment(Stmt *statement) {
   if (reallocates) reallocate(target, source);
   if (by_components) assign_components(left, target, source, 0);
   if (!by_components) assign(target, source);
-  if (frame->loop) note_assignment(left);
 }
 
 static void open_masked(const Operand *mask, IrExpr **index) { ir_open_if(truth(element(mask, index))); }

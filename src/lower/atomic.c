@@ -2,24 +2,14 @@
 #include "lower/internal.h"
 
 static bool find_key(Term *term, void *key) {
-  if (is_designator(term) && designator_key(term) == *(Name *)key) *(Name *)key = NULL;
-  return *(Name *)key != NULL;
+  if (term_key(term) == *(TermKey *)key) *(TermKey *)key = NULL;
+  return *(TermKey *)key != NULL;
 }
 
 static bool mentions(Term *term, const Term *variable) {
-  Name key = designator_key(variable);
+  TermKey key = term_key(variable);
   walk_term(term, find_key, &key);
   return !key;
-}
-
-Term *atomic_variable(const Stmt *atomic) {
-  const Stmt *first = atomic->body.items[0];
-  if (find_clause(atomic, "read")) return first->right->term;
-  // In a capture, either `v = x` or the change of x comes first.
-  const Stmt *last = LAST(atomic->body);
-  bool reads_first =
-      first != last && is_designator(first->right->term) && mentions(last->left->term, first->right->term);
-  return (reads_first ? last : first)->left->term;
 }
 
 // What `x = x + e`, `x = e + x` or `x = x - e` adds, or NULL.
@@ -29,9 +19,7 @@ static IrExpr *addend(const Stmt *update, const Term *variable) {
       variable->type.class > TYPE_REAL)
     return NULL;
   for (int side = 0; side < (sum->name[0] == '+' ? 2 : 1); side++) {
-    if (!is_designator(operand(sum, side)) || designator_key(operand(sum, side)) != designator_key(variable) ||
-        mentions(operand(sum, !side), variable))
-      continue;
+    if (!is_same_term(operand(sum, side), variable) || mentions(operand(sum, !side), variable)) continue;
     IrExpr *value = load_as(evaluate(operand(sum, !side)), variable->type);
     return sum->name[0] == '+' ? value : ir_unary("-", value);
   }
@@ -52,7 +40,7 @@ static void exchange_until_done(const Stmt *atomic, Term *variable, IrExpr *addr
   ir_open_loop(ir_int(1));
   ir_assign(seen, ir_load(ir_cast(ir_pointer(word, true), address)));
   copy_bits(copy, seen);
-  frame->atomic_key = designator_key(variable);
+  frame->atomic_key = term_key(variable);
   frame->atomic_copy = memory_operand(variable->type, ir_address(copy), NULL);
   if (atomic->left) ir_open_if(truth(evaluate(atomic->left->term)));
   FOR_EACH(statement, atomic->body) lower_assignment(statement);
@@ -71,7 +59,7 @@ static void exchange_until_done(const Stmt *atomic, Term *variable, IrExpr *addr
 }
 
 void lower_atomic(const Stmt *atomic) {
-  Term *variable = atomic_variable(atomic);
+  Term *variable = (Term *)atomic_variable(atomic);
   const Operand *object = evaluate(variable);
   if (find_clause(atomic, "write")) object = unchecked(object); // it is read too, though it may be undefined
   int64_t bytes = is_variable(variable) && !variable->rank && variable->type.class <= TYPE_LOGICAL
@@ -100,7 +88,7 @@ void lower_atomic(const Stmt *atomic) {
 
 // In `if (x > most(k)) most(k) = x`, another thread may get in after the test, which is therefore made again.
 void lower_array_reduction(Stmt *update) {
-  const Stmt *around = frame->construct->statement;
-  bool is_guarded = around->kind == STMT_IF && mentions(around->left->term, update->left->term);
+  const Stmt *around = frame->construct ? frame->construct->statement : NULL;
+  bool is_guarded = around && around->kind == STMT_IF && mentions(around->left->term, update->left->term);
   lower_atomic(&(Stmt){.kind = STMT_ACC, .left = is_guarded ? around->left : NULL, .body = {&update, 1, 1}});
 }

@@ -180,7 +180,6 @@ static void finish_argument(const Instance *instance, int position, const Operan
   if (!actual || !inside || has(dummy, ATTR(VALUE)) || !(instance->is_open || *inside->is_written)) return;
   if (instance->is_open && (dummy->attributes & (ATTR(INTENT_IN) | ATTR(INTENT_OUT))) == ATTR(INTENT_IN)) return;
   mark_written(actual);
-  if (frame->loop && actual->designator) note_assignment(actual->designator);
   if (!argument.original) return;
   ir_open_if(argument.was_copied);
   assign(unchecked(argument.original), argument.copy);

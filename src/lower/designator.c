@@ -72,25 +72,11 @@ Operand *component_of(const Operand *object, Symbol *component) {
   return part;
 }
 
-// Splits `x + 2` into the text of x and the 2.
-static const char *split_offset(Term *term, int64_t *offset) {
-  bool shifts = term->kind == TERM_BINARY && (equal(term->name, "+") || equal(term->name, "-"));
-  if (!shifts || !fold_integer(operand(term, 1), offset)) {
-    *offset = 0;
-    return designator_key(term);
-  }
-  if (equal(term->name, "-")) *offset = -*offset;
-  return designator_key(operand(term, 0));
-}
-
 // i-1:i+1 has three elements wherever it is, which keeps a temporary for it in registers.
 static bool has_constant_width(const Term *range, int64_t *width) {
-  int64_t first;
-  int64_t last;
-  if (!operand(range, 0) || !operand(range, 1) ||
-      split_offset(operand(range, 0), &first) != split_offset(operand(range, 1), &last))
-    return false;
-  *width = last < first ? 0 : last - first + 1;
+  int64_t difference;
+  if (!has_constant_difference(operand(range, 1), operand(range, 0), &difference)) return false;
+  *width = difference < 0 ? 0 : difference + 1;
   return true;
 }
 
@@ -190,11 +176,11 @@ static Operand *evaluate_subobject(Term *term) {
 }
 
 Operand *evaluate_designator(Term *term) {
-  if (frame->atomic_key && designator_key(term) == frame->atomic_key) return copy_operand(frame->atomic_copy);
+  if (frame->atomic_key && term_key(term) == frame->atomic_key) return copy_operand(frame->atomic_copy);
   Operand *object = frame->loop ? captured(term) : captured_for_callee(term);
   if (!object) object = term->kind == TERM_SYMBOL ? evaluate_symbol(term) : evaluate_subobject(term);
   object = copy_operand(object);
   object->designator = term;
   object->address = named_after(object->address, term);
-  return object;
+  return frame->loop ? read_through_buffer(term, object) : object;
 }

@@ -63,49 +63,17 @@ static Dimension *room_for(const Forall *forall, Term *each) {
   return NEW(Dimension, .extent = ir_hold(total));
 }
 
-static bool is_indirect(const Term *term) {
-  const Symbol *symbol = term->kind == TERM_SYMBOL || term->kind == TERM_COMPONENT ? term->symbol : NULL;
-  return symbol && (has(symbol, ATTR(POINTER)) || symbol->selector || symbol->cray_pointer);
-}
-
-typedef struct {
-  const Term *target;
-  bool found; // something that may be the target for another index value
-} Dependence;
-
-static bool find_dependence(Term *term, void *context) {
-  Dependence *dependence = context;
-  if (is_designator(term) && designator_key(term) == designator_key(dependence->target)) {
-    for (; term->kind != TERM_SYMBOL; term = operand(term, 0))
-      for (int i = 1; i < term->operands.count; i++) walk_term(operand(term, i), find_dependence, context);
-    return false;
-  }
-  const Symbol *root = root_symbol(dependence->target);
-  bool anywhere = false;
-  for (const Term *part = dependence->target; part; part = operand(part, 0)) anywhere |= is_indirect(part);
-  bool is_data = term->kind == TERM_SYMBOL && is_variable(term) && (term->rank || term->type.class == TYPE_DERIVED);
-  dependence->found |= is_indirect(term) || (term->kind == TERM_SYMBOL && term->symbol == root) ||
-                       (is_data && anywhere) ||
-                       (term->kind == TERM_CALL && (root->owner != frame->scope || frame->scope->unit->units.count));
-  return true;
-}
-
-static bool list_targets(Stmt *statement, void *targets) {
-  if (statement->kind == STMT_ASSIGN) PUSH(*(TermList *)targets, statement->left->term);
-  return true;
-}
-
-// Whether the statement can be finished for one index value after another.
+// Whether the statement can be finished for one index value after another: it reads of what it assigns only the very
+// same element, which no other index value can have.
 static bool is_independent(Stmt *statement) {
-  StmtList whole = {&statement, 1, 1};
-  TermList targets = {0};
-  Dependence dependence = {0};
-  walk_statements(whole, list_targets, &targets);
-  FOR_EACH(target, targets) {
-    dependence.target = target;
-    walk_terms(whole, find_dependence, &dependence);
+  const Effects *effects = effects_of(list_of(statement));
+  FOR_EACH(store, effects->accesses) {
+    if (!store.is_assigned) continue;
+    if (is_used_by_callee(effects, store.place) || find_alias(effects, store.place, false)) return false;
+    FOR_EACH(other, effects->accesses)
+      if (are_nested(other.place, store.place) && !is_same_term(other.term, store.term)) return false;
   }
-  return !dependence.found;
+  return true;
 }
 
 // Notes each value and where it goes, and only then stores them.
@@ -146,10 +114,22 @@ static void evaluate_mask(Forall *forall, Term *condition) {
   forall->mask = mask;
 }
 
-static void lower_forall_within(const Stmt *statement, const Forall *outer) {
+static Forall pick_iterations(const Stmt *statement, const Forall *outer) {
   Forall forall = {.statement = statement, .outer = outer, .shape = outer ? NULL : index_values(statement)};
   FOR_EACH(control, statement->exprs) bind_symbol(control->term->symbol, local_variable(control->term->symbol));
   if (statement->left) evaluate_mask(&forall, statement->left->term);
+  return forall;
+}
+
+void with_fixed_iterations(const Stmt *loop, void (*lower_body)(const Stmt *loop)) {
+  Forall forall = pick_iterations(loop, NULL);
+  open_forall(&forall);
+  lower_body(loop);
+  close_forall(&forall);
+}
+
+static void lower_forall_within(const Stmt *statement, const Forall *outer) {
+  Forall forall = pick_iterations(statement, outer);
   FOR_EACH(inner, statement->body) {
     ir_cursor.loc = span_location(inner->span);
     if (inner->kind == STMT_FORALL) {

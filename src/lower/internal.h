@@ -2,7 +2,7 @@
 #ifndef CUFC_LOWER_INTERNAL_H
 #define CUFC_LOWER_INTERNAL_H
 
-#include "lower/loop.h"
+#include "lower/lower.h"
 
 typedef struct Operand Operand;
 typedef VEC(Operand *) OperandList;
@@ -70,10 +70,9 @@ typedef struct Frame {
   OperandList heap;   // allocatables, and objects that hold some, to free at the end
   int own_heap_count; // the rest belong to BLOCKs
   struct LoopFrame *loop;
-  Name atomic_key; // a designator that stands for atomic_copy
+  TermKey atomic_key; // a designator that stands for atomic_copy
   Operand *atomic_copy;
-  const Map *atomic_arrays;
-  const Map *parts; // while all lanes of a warp run the statements; see LoopPlan
+  const Map *parts; // while all lanes of a warp run the statements; see Nest
   IrExpr *lane, *lane_count, *index_after_spread;
   const Term *spread_control;
   bool wants_one_element; // of each array value
@@ -81,7 +80,6 @@ typedef struct Frame {
 
 extern Frame *frame;
 extern LowerOptions lower_options;
-extern bool is_on_trial; // a refusal will only leave the code to the host
 extern bool takes_host_procedures;
 
 // lower.c
@@ -225,6 +223,7 @@ bool may_overlap(const Operand *target, const Operand *source);
 void lower_assignment(Stmt *statement);
 void lower_where(Stmt *statement);
 void lower_forall(Stmt *statement);
+void with_fixed_iterations(const Stmt *loop, void (*lower_body)(const Stmt *loop)); // of a DO CONCURRENT
 
 // pointer.c
 void associate_pointer(const Operand *pointer, Term *target);
@@ -256,21 +255,32 @@ IrArgument *module_argument(Symbol *symbol);
 IrKernel *new_kernel(const Scope *scope, int serial, Location loc);
 void lower_kernel(Scope *scope);
 
-// loop.c
-bool is_thread_local(const Symbol *symbol); // declared in device code, or within the loop being lowered
-Operand *captured(Term *designator); // NULL unless a kernel loop takes exactly this along from the host
-void note_assignment(Term *target);
-IrExprList private_scalars(const Stmt *loop); // of an inner OpenACC loop, which must leave them as they were
-KernelLoop *lower_loop(LoopPlan *plan);
-extern Frame *mapped_loop; // the loop being lowered, if it may use host variables and procedures
+// loop.c, capture.c, outcome.c, private.c
+KernelLoop *lower_loop(const Nest *nest);
+const Nest *current_nest(void);             // NULL in a procedure
+extern Frame *mapped_loop;                  // the nest being lowered, if it may use host variables and procedures
+bool is_thread_local(const Symbol *symbol); // declared in device code, or within the nest being lowered
+Operand *captured(Term *designator);        // NULL unless the nest takes exactly this along from the host
 Operand *captured_for_callee(Term *name);
+Operand *precomputed_value(Term *term); // NULL unless the host supplies it
+void note_definitions(const Stmt *statement);
+Operand *read_through_buffer(const Term *term, Operand *object);
+Operand *note_buffered_store(const Term *target, const Operand *place, Operand *source); // returns what to store
+
+// For the PRIVATE clause of an inner OpenACC loop.
+typedef struct {
+  TermList terms;
+  OperandList outer;
+} InnerCopies;
+InnerCopies open_inner_copies(const Stmt *loop);
+void close_inner_copies(InnerCopies copies);
 
 // atomic.c
 void lower_atomic(const Stmt *atomic);
 void lower_array_reduction(Stmt *update);
 
 // lanes.c
-void open_lanes(const LoopPlan *plan, IrExpr *position, IrExpr *count);
+void open_lanes(const Nest *nest, IrExpr *position, IrExpr *count);
 void close_lanes(void);
 void open_spread_do(Term *control, const Operand *index);
 void lower_part(Stmt *statement, const Part *part, void (*lower)(Stmt *));

@@ -246,6 +246,8 @@ Operand *evaluate_intrinsic(Term *call) {
   if (is_intrinsic(call, "ieee_value")) return value_of_class(call);
   if (is_intrinsic(call, "cluster_map_shared_rank")) return map_to_cluster(call);
   if (call->intrinsic->flags & INQUIRY) return evaluate_inquiry(call);
+  Operand *supplied = frame->loop ? precomputed_value(call) : NULL;
+  if (supplied) return supplied;
   if (frame->wants_one_element && can_pick_elements(call)) return picked_lazily(call);
   if (call->intrinsic->flags & TRANSFORMS) return evaluate_transformation(call);
   OperandList arguments = {0};

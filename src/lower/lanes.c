@@ -10,12 +10,12 @@ static void join_lanes(void) {
   ir_close();
 }
 
-void open_lanes(const LoopPlan *plan, IrExpr *position, IrExpr *count) {
+void open_lanes(const Nest *nest, IrExpr *position, IrExpr *count) {
   IrExpr *most = ir_builtin_of(I4, "lane_count", NULL);
-  frame->parts = &plan->parts;
+  frame->parts = &nest->parts;
   frame->lane = ir_hold(ir_cast(I4, position));
   frame->lane_count =
-      plan->lane_loops.count ? ir_hold(ir_select(ir_binary(count, ">", ir_long(1)), most, ir_int(1))) : most;
+      nest->lane_loops.count ? ir_hold(ir_select(ir_binary(count, ">", ir_long(1)), most, ir_int(1))) : most;
   ir_open_if(ir_binary(frame->lane, "<", most));
 }
 
@@ -45,14 +45,14 @@ static IrExpr *value_in_lane(IrExpr *place, IrExpr *lane) {
   return other;
 }
 
-static void combine_lanes(const Usage *reduction) {
-  IrExpr *place = load(evaluate(reduction->term));
+static void combine_lanes(Binding reduction) {
+  IrExpr *place = load(evaluate(reduction.term));
   IrExpr *gap = ir_local("gap", I4);
   ir_assign(gap, ir_int(1));
   ir_open_loop(ir_binary(gap, "<", frame->lane_count));
   ir_advance(gap, gap);
   IrExpr *other = value_in_lane(place, ir_binary(frame->lane, "^", gap));
-  ir_assign(place, operate(reduction->operation, reduction->term->type, place, other));
+  ir_assign(place, operate(reducer_name(reduction.reducer), reduction.term->type, place, other));
   ir_close();
   // MAX of zeros of both signs can differ between lanes, whose branches must not.
   open_if_warp();
@@ -66,7 +66,7 @@ void lower_part(Stmt *statement, const Part *part, void (*lower)(Stmt *)) {
   join_lanes();
   ir_open_if(ir_binary(frame->lane, "!=", ir_int(0)));
   FOR_EACH(reduction, part->reductions)
-    ir_assign(load(evaluate(reduction->term)), identity_of(reduction->operation, reduction->term->type));
+    ir_assign(load(evaluate(reduction.term)), identity_of(reducer_name(reduction.reducer), reduction.term->type));
   if (part->kind == PART_FIRST_LANE) {
     ir_else();
     lower(statement);

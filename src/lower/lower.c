@@ -5,7 +5,7 @@
 
 Frame *frame;
 LowerOptions lower_options;
-bool is_on_trial, takes_host_procedures;
+bool takes_host_procedures;
 static jmp_buf *recovery;
 
 void abandon(void) { longjmp(*recovery, 1); }
@@ -42,68 +42,53 @@ IrExpr *c_text(const char *text) {
 }
 IrExpr *site(void) { return c_text(format("%s:%d", ir_cursor.loc.file, ir_cursor.loc.line)); }
 
-static void attempt_loop(void *directive) { ((Stmt *)directive)->loop = lower_loop(plan_loop(directive)); }
-
 typedef struct {
-  LoopPlan *plan;
+  const Nest *nest;
   KernelLoop *launch;
 } Job;
 
-static void attempt_plan(void *job) { ((Job *)job)->launch = lower_loop(((Job *)job)->plan); }
+static void attempt_nest(void *job) { ((Job *)job)->launch = lower_loop(((Job *)job)->nest); }
 
-KernelLoop *lower_plan(LoopPlan *plan) {
-  Job job = {plan, NULL};
+KernelLoop *lower_nest(const Nest *nest) {
+  Job job = {nest, NULL};
   int errors = error_count();
-  takes_host_procedures = true;
-  attempt(attempt_plan, &job);
+  takes_host_procedures = nest->dialect->maps_host_data;
+  attempt(attempt_nest, &job);
   takes_host_procedures = false;
   mapped_loop = NULL;
   return errors == error_count() ? job.launch : NULL;
 }
 
-typedef struct {
-  int kernels, functions, instances;
-} Mark;
-
-static Mark begin_trial(void) {
+TrialMark begin_trial(void) {
   hold_messages();
-  return (Mark){ir_module.kernels.count, ir_module.functions.count, instances.count};
+  return (TrialMark){ir_module.kernels.count, ir_module.functions.count, instances.count};
 }
 
-static void undo(Mark mark) {
+const char *end_trial(TrialMark mark, const char *problem) {
+  const char *error = release_messages();
+  if (!error && !problem) return NULL;
   ir_module.kernels.count = mark.kernels;
   ir_module.functions.count = mark.functions;
   instances.count = mark.instances;
+  return error ? error : problem;
 }
 
-KernelLoop *try_lowering(LoopPlan *plan, const char **problem, const char *(*check)(const KernelLoop *)) {
-  Mark mark = begin_trial();
-  is_on_trial = true;
-  KernelLoop *launch = lower_plan(plan);
-  is_on_trial = false;
-  *problem = release_messages();
-  if (launch && check) *problem = check(launch);
-  if (*problem) undo(mark);
+KernelLoop *try_lowering(const Nest *nest, const char **problem, const char *(*check)(const KernelLoop *)) {
+  TrialMark mark = begin_trial();
+  KernelLoop *launch = lower_nest(nest);
+  *problem = end_trial(mark, launch ? check(launch) : NULL);
   return *problem ? NULL : launch;
 }
 
 static void attempt_procedure(void *procedure) { check_device_procedure(procedure); }
 
 void export_routine(Symbol *procedure) {
-  Mark mark = begin_trial();
+  TrialMark mark = begin_trial();
   takes_host_procedures = true;
   attempt(attempt_procedure, procedure);
   takes_host_procedures = false;
-  const char *problem = release_messages();
-  if (!problem) return;
-  undo(mark);
-  warning_at(procedure->loc, "device code cannot call '%s': %s", procedure->spelling, problem);
-}
-
-static bool find_loops(Stmt *statement, void *unused) {
-  (void)unused;
-  if (statement->kind == STMT_KERNEL_LOOP) attempt(attempt_loop, statement);
-  return statement->kind != STMT_KERNEL_LOOP;
+  const char *problem = end_trial(mark, NULL);
+  if (problem) warning_at(procedure->loc, "device code cannot call '%s': %s", procedure->spelling, problem);
 }
 
 static void lower_unit(void *argument) {
@@ -114,7 +99,6 @@ static void lower_unit(void *argument) {
   } else if (scope->is_device) {
     check_device_procedure(scope->procedure);
   } else {
-    walk_statements(unit->body, find_loops, NULL);
     FOR_EACH(contained, unit->units) attempt(lower_unit, contained);
   }
 }

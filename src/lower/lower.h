@@ -4,35 +4,43 @@
 #define CUFC_LOWER_H
 
 #include "ir/ir.h"
-#include "sema/sema.h"
+#include "nest/nest.h"
 
 typedef struct {
   Term *term;
   bool with_bounds; // its lower bounds go along
   bool is_outcome;  // a scalar that the launch sets
   bool is_length;   // only the length of the string goes
+  Footprint footprint;
 } Pushed;
 
+// A nest's kernel, as the host must launch it.
 typedef struct KernelLoop {
-  const char *finder;  // the C name of its CufcKernelFinder
-  StmtList body;       // the statements that it stands for
-  TermList controls;   // of the loops whose limits the host evaluates, outermost first; none if it is serial
-  VEC(Pushed) pushes;  // in order
-  Term *shape;         // instead of controls: an array whose extents count the iterations
-  TermList results;    // scalars that get their last values
-  bool runs_if_empty;  // once, since even an empty shape has a result
-  bool has_lanes;      // the lanes of a warp are one more loop, within those
-  TermList lane_loops; // see LoopPlan
-  bool maps_host_data, follows_pointers; // the second: in components, which the host has not named for it
-  bool waits;                            // the host reads a managed scalar to start a reduction
+  const Nest *nest;
+  const char *finder;    // the C name of its CufcKernelFinder
+  VEC(Pushed) pushes;    // in order
+  bool follows_pointers; // in components, which the host has not named for it
+  bool waits;            // the host reads a managed scalar to start a reduction
+  // The same statements in one thread, should its arrays turn out to overlap or its grid to have one thread.
+  struct KernelLoop *in_order;
 } KernelLoop;
 
 typedef struct {
-  bool check_bounds, reallocate_on_assignment, checks;
+  bool check_bounds, checks;
   bool for_flang; // descriptors follow its layout, and not gfortran's
 } LowerOptions;
 
-void lower_file(File *file, const LowerOptions *options);
+void lower_file(File *file, const LowerOptions *options); // its kernels and device procedures
+KernelLoop *lower_nest(const Nest *nest);                 // NULL after an error
+void export_routine(Symbol *procedure); // lets device code in other files call it, if it can run there
+
+// What is lowered in a trial leaves no trace if there is a problem, which is the first error or else the one given.
+typedef struct {
+  int kernels, functions, instances;
+} TrialMark;
+TrialMark begin_trial(void);
+const char *end_trial(TrialMark mark, const char *problem);
+KernelLoop *try_lowering(const Nest *nest, const char **problem, const char *(*check)(const KernelLoop *));
 
 // The C names by which host code and device code find each other.
 const char *kernel_finder(const Scope *kernel);

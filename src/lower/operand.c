@@ -52,10 +52,15 @@ Operand *temporary(Type type, IrExpr *length, int rank, const Dimension *shape) 
   Operand *result = memory_operand(type, NULL, length ? ir_hold(length) : NULL);
   set_contiguous(result, rank, shape);
   IrExpr *count = length ? ir_multiply(size_of(result), result->length) : size_of(result);
-  IrExpr *storage = ir_is_constant(count) ? ir_address(ir_local("t", ir_array(unit, count->integer)))
-                                          : ir_scratch(ir_multiply(count, ir_long(unit->size)));
+  // A GPU would set a local array aside for every thread that it can hold, though only one runs.
+  enum { MOST_BYTES_OF_LONE_THREAD = 4096 };
+  bool is_lone_thread = frame && frame->loop && is_serial(current_nest());
+  bool is_local =
+      ir_is_constant(count) && (!is_lone_thread || count->integer * unit->size <= MOST_BYTES_OF_LONE_THREAD);
+  IrExpr *storage = is_local ? ir_address(ir_local("t", ir_array(unit, count->integer)))
+                             : ir_scratch(ir_multiply(count, ir_long(unit->size)));
   result->address = ir_cast(ir_pointer(unit, false), storage);
-  return ir_is_constant(count) ? result : pinned(result);
+  return is_local ? result : pinned(result);
 }
 
 // Whether it is a subscript of at most 32 bits, less a bound.

@@ -101,11 +101,22 @@ static bool is_text(Term *term, const char *text) {
   return value && strcasecmp(value->elements.items[0].text, text) == 0;
 }
 
+// OpenACC programs leave such lines in their loops, to report what should never happen. If it does, the line is shown,
+// and the program stops rather than go on without it in its file.
+static void stop_unless_standard_output(Term *unit) {
+  IrExpr *number = ir_hold(evaluate_long(unit));
+  ir_open_if(ir_binary(ir_binary(number, "!=", ir_long(6)), "&&", ir_binary(number, "!=", ir_long(0))));
+  ir_do(IR_BUILTIN(ir_void(), "fail", ir_thread(), site(),
+                   c_text("the device can write only to standard output, and not to this unit")));
+  ir_close();
+}
+
 void lower_output(Stmt *statement) {
   bool prints = equal(statement->name, "print");
   if (!prints && !equal(statement->name, "write"))
     refuse(NOWHERE, "device code can PRINT and WRITE, but not '%s'", statement->name);
   const Expr *given = NULL;
+  Term *unit = NULL;
   bool advances = true;
   FOR_EACH(specifier, statement->specifiers) {
     Name keyword = specifier->keyword;
@@ -116,10 +127,8 @@ void lower_output(Stmt *statement) {
       advances = is_text(specifier->term, "yes");
     } else if (equal(keyword, "unit") && is_standard_output(specifier)) {
       continue;
-    } else if (equal(keyword, "unit") && specifier->term->type.class == TYPE_INTEGER && takes_host_procedures &&
-               !is_on_trial) {
-      // OpenACC programs leave such lines in their loops, to report what should never happen.
-      warning_at(span_location(specifier->span), "the device has no files, so this goes to standard output");
+    } else if (equal(keyword, "unit") && specifier->term->type.class == TYPE_INTEGER && takes_host_procedures) {
+      unit = specifier->term;
     } else {
       refuse(span_location(specifier->span),
              "device code can write only to unit *, 6 or 0, with a format and a constant ADVANCE");
@@ -127,12 +136,13 @@ void lower_output(Stmt *statement) {
   }
   if (!given) refuse(NOWHERE, "device code has no unformatted output: use PRINT * or WRITE(*, *)");
   ir_cursor.function->flags |= CUFC_PRINTS;
-  if (given->kind != EXPR_STAR) {
+  if (given->kind == EXPR_STAR) {
+    Record record = {0};
+    FOR_EACH(item, statement->exprs) add_item(&record, item->term);
+    text_add(&record.pattern, "\n");
+    flush(&record);
+  } else {
     lower_formatted(statement, given->term, advances);
-    return;
   }
-  Record record = {0};
-  FOR_EACH(item, statement->exprs) add_item(&record, item->term);
-  text_add(&record.pattern, "\n");
-  flush(&record);
+  if (unit) stop_unless_standard_output(unit);
 }

@@ -2,41 +2,18 @@
 // that from the argument and builds no result.
 #include "lower/internal.h"
 
-// From 0; -1 if it is not a constant within the rank.
-static int constant_dimension(const Term *call) {
-  int64_t dimension = 1;
-  Term *given = is_intrinsic(call, "transpose") ? NULL : intrinsic_argument(call, "dim");
-  return (!given || fold_integer(given, &dimension)) && dimension >= 1 && dimension <= call->rank ? (int)dimension - 1
-                                                                                                  : -1;
-}
-
-static bool may_be_absent(const Term *actual) {
-  const Symbol *whole = whole_symbol(actual);
-  return whole && has(whole, ATTR(OPTIONAL) | ATTR(POINTER) | ATTR(ALLOCATABLE));
-}
-
-bool can_pick_elements(const Term *call) {
-  if (call->kind != TERM_INTRINSIC || !is_one_of(call->intrinsic->name, " cshift eoshift transpose spread "))
-    return false;
-  for (int i = 1; i < call->operands.count; i++)
-    if (operand(call, i) && operand(call, i)->rank) return false;
-  const Term *boundary = is_intrinsic(call, "eoshift") ? operand(call, 2) : NULL;
-  if (boundary && may_be_absent(boundary)) return false;
-  return constant_dimension(call) >= 0 && call->type.class <= TYPE_LOGICAL;
-}
-
 static Operand *pick_transposed(const Operand *result, IrExpr **index) {
   return element(result->arguments.items[0], (IrExpr *[]){index[1], index[0]});
 }
 
 static Operand *pick_spread(const Operand *result, IrExpr **index) {
   IrExpr *rest[CUFC_MAX_RANK];
-  for (int i = 0; i + 1 < result->rank; i++) rest[i] = index[i + (i >= constant_dimension(result->term))];
+  for (int i = 0; i + 1 < result->rank; i++) rest[i] = index[i + (i >= picked_dimension(result->term))];
   return element(result->arguments.items[0], rest);
 }
 
 static Operand *pick_shifted(const Operand *result, IrExpr **index) {
-  int dimension = constant_dimension(result->term);
+  int dimension = picked_dimension(result->term);
   const Operand *array = result->arguments.items[0];
   IrExpr *extent = extent_of(array, dimension);
   IrExpr *moved[CUFC_MAX_RANK];
@@ -66,7 +43,7 @@ Operand *picked_lazily(Term *call) {
                         .dimensions = NEW_ARRAY(Dimension, call->rank));
   result->pick = transposes ? pick_transposed : spreads ? pick_spread : pick_shifted;
   for (int i = 0; i < 3; i++) PUSH(result->arguments, operand(call, i) ? evaluate(operand(call, i)) : NULL);
-  int added = spreads ? constant_dimension(call) : call->rank;
+  int added = spreads ? picked_dimension(call) : call->rank;
   for (int i = 0; i < call->rank; i++) {
     IrExpr *extent = i == added ? ir_max(load_long(result->arguments.items[2]), ir_long(0))
                                 : extent_of(result->arguments.items[0], transposes ? 1 - i : i - (i > added));

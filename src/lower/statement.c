@@ -189,7 +189,6 @@ static void open_loop(Term *control, const Operand *index) {
 static void lower_do(const Stmt *statement) {
   frame->construct->cycle_label = ir_new_label();
   if (statement->left) {
-    if (frame->loop) note_assignment(statement->left->variable->term);
     open_loop(statement->left->term, evaluate(statement->left->variable->term));
     lower_loop_body(statement);
     ir_close();
@@ -212,27 +211,40 @@ void open_concurrent_index(Term *control) {
   open_loop(control, variable(control->symbol, NOWHERE));
 }
 
-static void lower_concurrent(const Stmt *statement) {
-  frame->construct->cycle_label = ir_new_label();
+static void lower_concurrent_body(const Stmt *statement) {
   Map outside = {0};
-  for (int i = statement->exprs.count - 1; i >= 0; i--) open_concurrent_index(statement->exprs.items[i]->term);
-  ir_open_if(statement->left ? truth(evaluate(statement->left->term)) : ir_int(1));
-  FOR_EACH(clause, statement->clauses) {
-    FOR_EACH(name, clause.variables) {
-      if (!starts_with(clause.name, "local")) continue;
-      Operand *outer = evaluate(name->term);
-      map_put(&outside, name, outer);
-      Operand *copy = copy_of(outer, outer->type);
-      copy->origin = new_origin(false);
-      bind_symbol(name->term->symbol, copy);
-    }
+  TermList locals = clause_variables(statement, " local local_init ");
+  FOR_EACH(name, locals) {
+    Operand *outer = evaluate(name);
+    map_put(&outside, name, map_get(&frame->bindings, name->symbol));
+    Operand *copy = copy_of(unchecked(outer), outer->type);
+    copy->origin = new_origin(false);
+    bind_symbol(name->symbol, copy);
   }
   lower_loop_body(statement);
-  for (int i = 0; i <= statement->exprs.count; i++) ir_close();
-  FOR_EACH(clause, statement->clauses) {
-    FOR_EACH(name, clause.variables)
-      if (map_get(&outside, name)) bind_symbol(name->term->symbol, map_get(&outside, name));
+  FOR_EACH(name, locals) bind_symbol(name->symbol, map_get(&outside, name));
+}
+
+// The limits and the mask pick all iterations before any of them runs.
+static bool changes_own_header(const Stmt *loop) {
+  const Effects *body = effects_of(loop->body);
+  Effects limits = {0};
+  for (int i = 0; i + 1 < loop->exprs.count; i++) add_term_effects(&limits, loop->exprs.items[i]->term);
+  FOR_EACH(access, limits.accesses)
+    if (access.reads && may_change(body, access.place)) return true;
+  return has_disturbed_mask(loop);
+}
+
+static void lower_concurrent(const Stmt *statement) {
+  frame->construct->cycle_label = ir_new_label();
+  if (changes_own_header(statement)) {
+    with_fixed_iterations(statement, lower_concurrent_body);
+    return;
   }
+  for (int i = statement->exprs.count - 1; i >= 0; i--) open_concurrent_index(statement->exprs.items[i]->term);
+  ir_open_if(statement->left ? truth(evaluate(statement->left->term)) : ir_int(1));
+  lower_concurrent_body(statement);
+  for (int i = 0; i <= statement->exprs.count; i++) ir_close();
 }
 
 static void lower_associate(const Stmt *statement) {
@@ -293,7 +305,8 @@ static void lower_construct(Stmt *statement) {
 static void lower_action(Stmt *statement) {
   switch (statement->kind) {
   case STMT_ASSIGN:
-    if (frame->atomic_arrays && map_get(frame->atomic_arrays, last_symbol(statement->left->term)))
+    if (frame->loop && is_variable(statement->left->term) &&
+        map_get(&current_nest()->atomic_places, place_of(statement->left->term)))
       lower_array_reduction(statement);
     else
       lower_assignment(statement);
@@ -332,13 +345,10 @@ static void lower_statement(void *argument) {
   ir_open_scope();
   void (*lower)(Stmt *) = statement->kind >= STMT_IF ? lower_construct : lower_action;
   const Part *part = frame->parts ? map_get(frame->parts, statement) : NULL;
-  IrExprList places = private_scalars(statement), outer_values = {0};
-  FOR_EACH(place, places) {
-    PUSH(outer_values, ir_local("outer", place->type));
-    ir_assign(LAST(outer_values), place);
-  }
+  InnerCopies copies = open_inner_copies(statement);
+  if (frame->loop) note_definitions(statement);
   part ? lower_part(statement, part, lower) : lower(statement);
-  FOR_EACH(place, places) ir_assign(place, outer_values.items[place_index]);
+  close_inner_copies(copies);
   ir_close();
 }
 

@@ -31,17 +31,11 @@ static bool note_earlier(Term *term, void *context) {
   return !is_earlier;
 }
 
-static bool uses(const Effects *effects, const Symbol *root) {
-  FOR_EACH(symbol, effects->outside)
-    if (symbol == root) return true;
-  return count_uses(effects, root) > 0;
-}
-
 static bool disturbs(const Effects *writer, const Effects *user) {
-  FOR_EACH(access, writer->accesses)
-    if (access.writes && uses(user, root_symbol(access.term))) return true;
-  FOR_EACH(symbol, writer->outside)
-    if (writer->writes_outside && uses(user, symbol)) return true;
+  FOR_EACH(access, user->accesses)
+    if (may_change(writer, access.place)) return true;
+  FOR_EACH(variable, user->outside)
+    if (may_change(writer, variable_place(variable))) return true;
   return false;
 }
 

@@ -1,131 +1,80 @@
-// DO CONCURRENT under -stdpar.
+// The builder for DO CONCURRENT under -stdpar.
 #include "offload/internal.h"
 
-static bool find_division(Term *term, void *found) {
-  bool divides = (term->kind == TERM_BINARY && equal(term->name, "/")) || is_intrinsic(term, "mod") ||
-                 is_intrinsic(term, "modulo");
-  *(bool *)found |= divides && !fold(operand(term, 1));
-  return true;
-}
-
-// Whether the limits have the same values at any point of the body, and can be worked out even when none gets there.
-static bool has_steady_limits(const Effects *body, Term *control) {
-  Effects limits = {0};
-  bool may_trap = false;
-  for (int i = 0; i < 3; i++) add_term_effects(&limits, operand(control, i));
-  walk_term(control, find_division, &may_trap);
-  FOR_EACH(access, limits.accesses)
-    if (root_symbol(access.term)->owner->is_device || is_written_in(body, root_symbol(access.term))) return false;
-  return !limits.obstacle && !may_trap;
-}
-
-// Those of a DO CONCURRENT that is all of its body join in.
-void add_concurrent_levels(LoopPlan *plan, Stmt *loop) {
-  Effects effects = effects_of(loop->body);
-  add_indices(plan, loop);
-  Stmt *inner = loop->body.count == 1 ? loop->body.items[0] : NULL;
-  if (!inner || inner->kind != STMT_CONCURRENT || loop->kind != STMT_CONCURRENT || inner->clauses.count ||
-      loop->clauses.count)
-    return;
-  FOR_EACH(control, inner->exprs)
-    if (!has_steady_limits(&effects, control->term)) return;
-  add_concurrent_levels(plan, inner);
-}
-
-static bool find_device_data(Stmt *statement, void *found) {
-  Effects effects = {0};
-  add_own_effects(&effects, statement);
-  FOR_EACH(access, effects.accesses) *(bool *)found |= is_device_space(term_space(access.term));
-  return true;
-}
-
-static bool may_lack_result(const LoopPlan *plan) {
-  FOR_EACH(usage, plan->usages) {
-    TermList path = usage->role == ROLE_RESULT || usage->role == ROLE_REDUCTION ? path_of(usage->term) : (TermList){0};
-    FOR_EACH(part, path)
-      if (part->symbol && has(part->symbol, ATTR(OPTIONAL) | ATTR(POINTER) | ATTR(ALLOCATABLE))) return true;
-  }
+static bool uses_device_data(const Effects *effects) {
+  FOR_EACH(access, effects->accesses)
+    if (is_device_space(term_space(access.term))) return true;
   return false;
 }
 
-static LoopPlan *start_plan(const Position *position) {
-  return NEW(LoopPlan, .statement = statement_at(position), .body = just(position), .maps_host_data = true);
-}
-
-static LoopPlan *settle_roles(LoopPlan *plan, const Position *position) {
-  scan_loop(plan);
-  apply_locality(plan, plan->statement);
-  privatize_scratch_arrays(plan, position);
-  give_default_roles(plan);
-  return plan;
-}
-
-// Iterations that share scratch space get the same thread. Returns NULL if no index is left to run in parallel.
-static LoopPlan *plan_around_scratch(const LoopPlan *parallel, const Position *position) {
-  LoopPlan *plan = start_plan(position), all = {0};
-  Effects effects = effects_of(plan->statement->body);
-  plan->ordered = find_sharing_indices(parallel);
-  add_indices(&all, plan->statement);
-  FOR_EACH(control, all.controls) {
-    bool is_ordered = false;
-    FOR_EACH(ordered, plan->ordered) is_ordered |= ordered == control;
-    if (is_ordered && !has_steady_limits(&effects, control)) return NULL;
-    if (!is_ordered) add_level(plan, plan->statement, control);
+// The launch needs an address for each result, and a size for each array.
+static bool may_turn_out_impossible(const KernelLoop *launch) {
+  FOR_EACH(pushed, launch->pushes) {
+    Symbol *last = last_symbol(pushed.term);
+    if (last && has_open_end(last)) return true;
+    TermList path = pushed.is_outcome ? path_of(pushed.term) : (TermList){0};
+    FOR_EACH(part, path)
+      if (part->symbol && has(part->symbol, ATTR(OPTIONAL) | ATTR(POINTER) | ATTR(ALLOCATABLE))) return true;
   }
-  return plan->controls.count ? settle_roles(plan, position) : NULL;
+  const Nest *nest = launch->nest;
+  return nest->checks_overlap || nest->checks_stack || nest->effects->prints;
 }
 
-static LoopPlan *plan_serially(const Position *position) {
-  LoopPlan *plan = start_plan(position);
-  plan->is_serial = true;
-  return settle_roles(plan, position);
+// In order, the loop is lowered as any other in device code, and sees to its own clauses.
+static Nest *build_in_order(const Dialect *dialect, const Position *position, Obstacle *obstacle) {
+  Nest *nest = nest_at(dialect, position);
+  nest->promise = PROMISE_CONCURRENT;
+  FOR_EACH(clause, nest->statement->clauses) {
+    FOR_EACH(variable, clause.variables)
+      if (starts_with(clause.name, "local"))
+        give_role(nest, variable->term, equal(clause.name, "local") ? ROLE_PRIVATE : ROLE_COPIED, REDUCER_NONE);
+  }
+  *obstacle = plan_nest(nest);
+  return nest;
 }
 
-bool offload_concurrent(const Position *position) {
+static void report_order(const Stmt *loop, const Nest *nest, const char *reason) {
+  if (is_serial(nest))
+    report(loop, "offloaded, but in order in one thread: %s", reason);
+  else
+    report_launch(loop, nest);
+  if (offload_options.reports || (!is_serial(nest) && !nest->ordered.count)) return;
+  warning_at(span_location(loop->span), "this loop runs %s: %s",
+             is_serial(nest) ? "in one thread" : format("in parallel only over %s", index_names(nest)), reason);
+}
+
+bool build_concurrent(const Position *position) {
   Stmt *loop = statement_at(position);
-  bool uses_device_data = false;
-  walk_statements(just(position), find_device_data, &uses_device_data);
-  view_as_device_code(just(position), true);
-  LoopPlan *plan = start_plan(position);
-  add_concurrent_levels(plan, loop);
-  const char *sharing = find_shared_scratch(settle_roles(plan, position));
-  LoopPlan *safe = sharing ? plan_around_scratch(plan, position) : plan;
+  bool must_launch = uses_device_data(effects_of(list_of(loop)));
+  const Dialect *dialect = must_launch ? &CONCURRENT_ON_DEVICE : &CONCURRENT_LOOP;
+  Nest *nest = nest_at(dialect, position);
+  nest->promise = PROMISE_CONCURRENT;
+  add_concurrent_levels(nest, loop);
+  give_locality(nest, loop);
+  Obstacle obstacle = {must_launch ? NULL : find_host_tie(nest), NULL, false};
+  if (!obstacle.text) obstacle = plan_nest(nest);
+  const char *reason = obstacle.text ? obstacle.text : nest->sharing;
   // Under OpenACC the data may well be on the device too.
-  if (!safe && (uses_device_data || offload_options.openacc)) safe = plan_serially(position);
-  if (safe) plan = safe;
-  const char *problem = safe ? find_bypassed_copy(plan) : sharing;
-  bool shares_scalars = keep_live_scalars(plan, position);
-  if (!sharing) plan_lanes(plan, NULL, NULL);
-  Offload *offload = NEW(Offload, .is_fleeting = shares_scalars || plan->is_serial);
-  Step *step = NEW(Step, .statement = loop);
-  Effects effects = effects_of(plan->body);
-  bool is_unsized = find_reaches(survey_loop(&effects, loop, loop->exprs.items[0]->term), &step->reaches);
-  offload->may_decline = !uses_device_data && (is_unsized || step->reaches.count || may_lack_result(plan));
-  if (is_unsized) step->reaches.count = 0;
-  KernelLoop *launch = problem            ? NULL
-                       : uses_device_data ? lower_plan(plan)
-                                          : try_lowering(plan, &problem, check_captures);
-  view_as_device_code(plan->body, false);
-  if (!launch && uses_device_data) {
-    if (problem)
-      error_at(span_location(loop->span), "this loop uses device data, but cannot run on the device: %s", problem);
-    return true;
+  if (obstacle.is_order && (must_launch || offload_options.openacc))
+    nest = build_in_order(dialect, position, &obstacle);
+  const char *problem = obstacle.text;
+  KernelLoop *launch = NULL;
+  if (!problem) launch = must_launch ? lower_nest(nest) : try_lowering(nest, &problem, check_copies);
+  if (launch && must_launch && nest->checks_overlap) {
+    Nest *in_order = build_in_order(dialect, position, &obstacle);
+    launch->in_order = obstacle.text ? NULL : lower_nest(in_order);
   }
-  loop->borrows_copies = offload_options.openacc && (!launch || offload->may_decline);
-  if (!launch) {
-    if (problem) report(loop, "not offloaded: %s", problem);
-    if (problem && !offload_options.reports)
-      warning_at(span_location(loop->span), "this loop stays on the host: %s", problem);
-    return false;
+  Region *region = NEW_ARRAY(Region, 1);
+  if (launch && !must_launch && may_turn_out_impossible(launch)) region->choice = LAUNCH_IF_POSSIBLE;
+  loop->borrows_copies = offload_options.openacc && !must_launch && (!launch || region->choice != LAUNCH_ALWAYS);
+  if (launch) {
+    attach_launch(loop, region, launch);
+    report_order(loop, nest, reason);
+  } else if (problem && must_launch) {
+    error_at(span_location(loop->span), "this loop uses device data, but cannot run on the device: %s", problem);
+  } else if (problem) {
+    report(loop, "not offloaded: %s", problem);
+    if (!offload_options.reports) warning_at(span_location(loop->span), "this loop stays on the host: %s", problem);
   }
-  warn_of_unset_local(position);
-  loop->offload = offload;
-  step->launch = launch;
-  PUSH(offload->steps, step);
-  plan->is_serial ? report(loop, "offloaded, but in order in one thread: %s", sharing) : report_launch(loop, plan);
-  if (sharing && !offload_options.reports)
-    warning_at(span_location(loop->span), "this loop runs %s: %s",
-               plan->is_serial ? "in one thread" : format("in parallel only over %s", index_names(plan->controls)),
-               sharing);
-  return true;
+  return launch || must_launch;
 }

@@ -1,104 +1,145 @@
-// cufc keeps no gangs from one loop to the next. These are the places where a PARALLEL region could tell.
-#include "offload/clauses.h"
+// OpenACC's gangs. cufc keeps none from one loop to the next: each iteration of a gang loop is a gang of its own, and
+// the statements between the loops are those of one more. These are the places where a PARALLEL region could tell.
+#include "offload/region.h"
+
+// Any loop that is not in order is shared among the gangs, unless it is inside another such.
+static bool is_shared_out(const Stmt *statement) {
+  return (statement->kind == STMT_CONCURRENT || statement->directive) && !find_clause(statement->directive, "seq");
+}
+
+// Whether the program says which gang gets which iterations.
+static bool has_fixed_schedule(const Stmt *region, const Stmt *loop) {
+  const Clause *gang = find_clause(loop->directive, "gang");
+  return (gang && equal(gang->operation, "static")) || gives_size_one(find_clause(region, "num_gangs"));
+}
 
 typedef struct {
-  Symbol *variable;
-  int count, updates;
-} Assignments;
+  const Stmt *region, *loop;
+  const Place *place;
+  bool is_found;
+} Reader;
 
-static bool note_assignment(Stmt *statement, void *context) {
-  Assignments *assignments = context;
-  const Term *target = statement->kind == STMT_ASSIGN ? statement->left->term : NULL;
-  if (!target || !is_designator(target) || root_symbol(target) != assignments->variable) return true;
-  assignments->count++;
-  assignments->updates += reads_before_setting((StmtList){&statement, 1, 1}, assignments->variable);
+// A later gang loop that sets the variable too may as well be run by other gangs, which have not had this one.
+static bool find_reader(Stmt *statement, void *context) {
+  Reader *reader = context;
+  const Effects *effects = is_shared_out(statement) ? effects_of(list_of(statement)) : own_effects(statement);
+  bool may_be_other_gang =
+      is_shared_out(statement) && may_write(effects, reader->place) && !has_fixed_schedule(reader->region, statement);
+  AccessList accesses = may_be_other_gang ? (AccessList){0} : accesses_within(effects, reader->place);
+  FOR_EACH(access, accesses) reader->is_found |= access.reads && statement != reader->loop;
+  return !is_shared_out(statement);
+}
+
+static bool is_stored_by_index(Stmt *loop, const Place *place) {
+  const Term *control = loop->kind == STMT_DO ? loop->left->term : loop->exprs.items[0]->term;
+  const Survey *survey = survey_loop(loop, control, (TermList){0});
+  return !find_carried_dependence(survey, references_within(survey, place)).from;
+}
+
+// Whether a gang would find there what its iterations of this loop have left.
+static bool hands_on(const Stmt *region, const Position *position, const Place *place) {
+  Stmt *loop = statement_at(position);
+  if (!may_write(effects_of(loop->body), place) || is_in_clause(loop->directive, " private reduction ", place))
+    return false;
+  if (!is_read_after(position, place)) return false;
+  Reader reader = {region, loop, place, false};
+  walk_statements(region->body, find_reader, &reader);
+  return reader.is_found || has_fixed_schedule(region, loop) || is_stored_by_index(loop, place);
+}
+
+static void check_list(Builder *builder, Position here) {
+  TermList own = clause_variables(builder->directive, OWN_CLAUSES);
+  FOR_EACH(statement, here.list) {
+    here.index = statement_index;
+    if (!is_shared_out(statement)) {
+      check_list(builder, (Position){statement->body, 0, statement, &here});
+      check_list(builder, (Position){statement->branches, 0, statement, &here});
+      continue;
+    }
+    FOR_EACH(variable, own) {
+      bool has_index = statement->kind == STMT_CONCURRENT || statement->left;
+      if (!has_index || map_get(&builder->single_gang, statement) ||
+          !hands_on(builder->directive, &here, place_of(variable)))
+        continue;
+      map_put(&builder->single_gang, statement, statement);
+      warning_at(span_location(statement->span),
+                 "this loop sets '%s', which is private to each gang and used later, so it runs as a single gang; "
+                 "a shared array with an element for each iteration would avoid that",
+                 root_symbol(variable)->spelling);
+    }
+  }
+}
+
+void find_single_gang_loops(Builder *builder) {
+  check_list(builder, (Position){builder->directive->body, 0, builder->directive, NULL});
+}
+
+// With NUM_GANGS, the statements outside the loops run once in each gang. Only a reduction, an atomic update or output
+// shows that. The first gang is taken to get all iterations of the loops, and its stores to shared data are enough.
+typedef struct {
+  const Builder *builder;
+  bool counts_gangs;
+} Excerpt;
+
+static Reducer region_reducer(const Stmt *region, const Place *place) {
+  FOR_EACH(clause, region->clauses) {
+    FOR_EACH(item, clause.variables)
+      if (equal(clause.name, "reduction") && is_variable(item->term) && are_nested(place_of(item->term), place))
+        return reducer_named(clause.operation);
+  }
+  return REDUCER_NONE;
+}
+
+static bool is_gang_own(const Builder *builder, const Access *access) {
+  if (!outer_term(effects_of(builder->directive->body), access->term)) return true;
+  bool is_firstprivate = is_plain_scalar(access->term) && !access->place->parent && !is_indirect_scalar(access->term) &&
+                         !is_shared(builder, access->place);
+  return is_firstprivate || is_in_clause(builder->directive, OWN_CLAUSES, access->place);
+}
+
+static bool is_repeated(Excerpt *excerpt, Stmt *statement) {
+  const Effects *effects = effects_of(list_of(statement));
+  bool counts = effects->prints;
+  FOR_EACH(access, effects->accesses) {
+    if (!access.writes || is_gang_own(excerpt->builder, &access)) continue;
+    Reducer reducer = region_reducer(excerpt->builder->directive, access.place);
+    if (!reducer && !access.is_atomic && !is_atomic(statement)) return false;
+    counts |= reducer ? !is_idempotent(reducer) : !find_clause(statement, "write") && !find_clause(statement, "read");
+  }
+  excerpt->counts_gangs |= counts;
   return true;
 }
 
-static bool writes_by_index(Stmt *loop, const Effects *effects, const Symbol *variable) {
-  LoopPlan nest = {0};
-  if (loop->kind == STMT_CONCURRENT)
-    add_concurrent_levels(&nest, loop);
-  else
-    PUSH(nest.controls, loop->left->term);
-  Effects subscripts = {0};
-  FOR_EACH(access, effects->accesses)
-    if (access.writes && root_symbol(access.term) == variable) add_subscripts(&subscripts, access.term);
-  FOR_EACH(access, subscripts.accesses)
-    FOR_EACH(control, nest.controls)
-      if (root_symbol(access.term) == control->symbol) return true;
-  return false;
-}
-
-static bool is_only_read_next(const Position *position, const Symbol *variable) {
-  for (; position; position = position->outer)
-    for (int i = position->index + 1; i < position->list.count; i++) {
-      Effects effects = effects_of((StmtList){position->list.items + i, 1, 1});
-      if (count_uses(&effects, variable)) return !is_written_in(&effects, variable);
+static StmtList excerpt_of(Excerpt *excerpt, StmtList list) {
+  StmtList kept = {0};
+  FOR_EACH(statement, list) {
+    bool is_construct = statement->kind >= STMT_IF && statement->kind != STMT_WHERE && statement->kind != STMT_FORALL &&
+                        !is_atomic(statement);
+    Stmt *copy = arena_copy(statement, sizeof *statement);
+    if (is_shared_out(statement) || (!is_construct && !is_repeated(excerpt, statement))) {
+      *copy = (Stmt){.kind = STMT_CONTINUE, .span = statement->span, .scope = statement->scope}; // it may have a label
+    } else if (is_construct) {
+      copy->body = excerpt_of(excerpt, statement->body);
+      copy->branches = excerpt_of(excerpt, statement->branches);
     }
-  return false;
-}
-
-// Scratch space often looks as if a later loop might read it unset, so that alone does not count.
-static bool hands_on(const Position *position, Symbol *variable) {
-  Stmt *loop = statement_at(position);
-  Effects effects = effects_of(loop->body);
-  if (!is_written_in(&effects, variable) || is_in_clause(loop->directive, " private reduction ", variable) ||
-      !is_read_from(position, position->index + 1, variable))
-    return false;
-  Assignments assignments = {.variable = variable};
-  walk_statements(loop->body, note_assignment, &assignments);
-  bool never_reads = assignments.count == count_uses(&effects, variable);
-  bool only_updates = assignments.updates == count_writes(&effects, variable);
-  return never_reads || only_updates || writes_by_index(loop, &effects, variable) ||
-         is_only_read_next(position, variable);
-}
-
-static void check_gang_loop(const Stmt *region, const Position *position, Map *handing) {
-  Stmt *loop = statement_at(position);
-  TermList own = clause_variables(region, " private firstprivate ");
-  FOR_EACH(variable, own) {
-    if (map_get(handing, loop) || !hands_on(position, root_symbol(variable))) continue;
-    map_put(handing, loop, loop);
-    warning_at(span_location(loop->span),
-               "this loop sets '%s', which is private to each gang and used later, so it runs as a single gang; "
-               "a shared array with an element for each iteration would avoid that",
-               root_symbol(variable)->spelling);
+    PUSH(kept, copy);
   }
+  return kept;
 }
 
-static bool counts_gangs(const Stmt *region, Stmt *statement) {
-  if (statement->kind == STMT_ACC)
-    return equal(statement->name, "atomic") && !find_clause(statement, "read") && !find_clause(statement, "write");
-  if (statement->kind != STMT_ASSIGN || !is_designator(statement->left->term)) return false;
-  Symbol *target = root_symbol(statement->left->term);
-  FOR_EACH(clause, region->clauses) {
-    if (!equal(clause.name, "reduction") || is_one_of(clause.operation, " max min iand ior .and. .or. ")) continue;
-    FOR_EACH(variable, clause.variables)
-      if (root_symbol(variable->term) == target) return reads_before_setting((StmtList){&statement, 1, 1}, target);
-  }
-  return false;
-}
-
-static void check_list(const Stmt *region, Position here, Map *handing) {
+Nest *nest_of_other_gangs(const Builder *builder, const Position *position) {
+  const Stmt *region = builder->directive;
   const Clause *gangs = find_clause(region, "num_gangs");
-  FOR_EACH(statement, here.list) {
-    here.index = statement_index;
-    bool is_concurrent = statement->kind == STMT_CONCURRENT;
-    if ((is_concurrent || statement->directive) && !find_clause(statement->directive, "seq")) {
-      if ((is_concurrent || statement->left) && is_gang_loop(statement)) check_gang_loop(region, &here, handing);
-      continue;
-    }
-    if (gangs && !gives_size_one(gangs) && counts_gangs(region, statement))
-      warning_at(span_location(statement->span),
-                 "this runs once, and not once in each of NUM_GANGS gangs; put it in a gang loop to repeat it");
-    check_list(region, (Position){statement->body, 0, statement, &here}, handing);
-    FOR_EACH(branch, statement->branches) check_list(region, (Position){branch->body, 0, branch, &here}, handing);
-  }
-}
-
-Map check_gangs(const Stmt *region) {
-  Map handing = {0};
-  check_list(region, (Position){region->body, 0, region, NULL}, &handing);
-  return handing;
+  if (!equal(region->name, "parallel") || !gangs || gives_size_one(gangs)) return NULL;
+  Excerpt excerpt = {builder, false};
+  StmtList body = excerpt_of(&excerpt, region->body);
+  if (!excerpt.counts_gangs) return NULL;
+  Builder alone = *builder;
+  alone.is_single_launch = true;
+  Nest *nest = new_region_nest(&alone, position, body);
+  nest->promise = PROMISE_INDEPENDENT;
+  nest->replicas = gangs->variables.items[0]->term;
+  give_reductions(nest, region);
+  give_private(nest, region, true);
+  return nest;
 }

@@ -5,7 +5,7 @@
 // followed once for each set of them that it is given, up to a limit.
 #include "pass/pass.h"
 
-enum { UNTRACED_BYTES = 2048, LONGEST_TRACE = 64, RECURSION_ALLOWANCE = 8 };
+enum { UNTRACED_BYTES = 2048, UNTRACED_BYTES_ALONE = 64 << 20, LONGEST_TRACE = 64, RECURSION_ALLOWANCE = 8 };
 // Past the first of these in all, a function that has the second is taken to need no more than it has so far.
 enum { MOST_ACTIVATIONS = 512, MOST_VARIANTS = 4, SHORTCUT_ALLOWANCE = 2 };
 
@@ -204,6 +204,7 @@ static IrVariableList steps_behind(const IrExpr *need) {
 void pass_scratch(IrModule *module) {
   FOR_EACH(kernel, module->kernels) {
     IrExpr *need = kernel_need(kernel);
+    if (kernel->flags & CUFC_ONE_THREAD && estimate.has_guessed) need = sum(need, bytes(UNTRACED_BYTES_ALONE));
     if (ir_equals(need, 0)) continue;
     if (estimate.took_shortcut) need = ir_multiply(need, ir_long(SHORTCUT_ALLOWANCE));
     kernel->scratch_bytes = kernel->flags & CUFC_RECURSIVE ? ir_multiply(need, ir_long(RECURSION_ALLOWANCE)) : need;

@@ -232,7 +232,7 @@ struct Stmt {
   struct Scope *inner_scope; // that it opens
   struct Term *call;         // the subroutine call that a defined assignment stands for
   struct KernelLoop *loop;
-  struct Offload *offload;
+  struct Region *offload;
   bool borrows_copies;    // a DO CONCURRENT that the host may run, though OpenACC has its data on the device
   bool declares_function; // a STMT_ASSIGN that is a statement function
 };

@@ -4,11 +4,11 @@ program private_component
   type space
     real :: scratch(2), results(8)
   end type
-  type(space) :: work
+  type(space) :: work, all(8)
   !$acc parallel loop private(work%scratch) ! <- here
   do i = 1, 8
     work%scratch = i
-    work%results(i) = sum(work%scratch)
+    all(i) = work
   end do
-  print *, work%results
+  print *, all
 end program

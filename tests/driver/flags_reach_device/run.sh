@@ -34,5 +34,5 @@ passes ./kernels
 # A count that -Msave keeps between calls is seen from a file without the flag.
 "$CUFC" --offload -Msave -finit-local-zero -c parts.f90
 "$CUFC" --offload -Minfo -DPART=counted -c main.F90 2>info.txt
-holds info.txt "main.F90:6: not offloaded: in 'counted'"
+holds info.txt "main.F90:6: not offloaded: in 'counted'.*calls"
 echo PASS

@@ -137,10 +137,10 @@ program gangs
 
   total = 0
   !$acc parallel num_gangs(8) reduction(+:total) reduction(max:t)
-  total = total + 1 ! warned
+  total = total + 1
   t = max(t, 5)
   !$acc end parallel
-  if (total /= 1 .or. t /= 5) error stop 5
+  if (total /= 8 .or. t /= 5) error stop 5
   print '(a)', 'PASS'
 contains
   subroutine double(x)

@@ -59,7 +59,7 @@ contains
     do i = 1, n ! is parallel over i
       a(i, n - 1) = a(i, n) + i
     end do
-    do i = 1, n ! is in one thread
+    do i = 1, n ! is lastprivate(last)
       last = a(i, n - 1)
       a(i, n - 2) = last
     end do
@@ -88,7 +88,7 @@ contains
       hits = 0
       total%x = 0
       !$acc loop vector
-      do i = 1, n ! is in order
+      do i = 1, n ! is threads of a warp
         points(i, j)%x = 0
         total%x = total%x + 1
       end do

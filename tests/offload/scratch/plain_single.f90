@@ -31,18 +31,18 @@ program plain_single
     edge(i) = edge(i) + a(i, j)
   end do
   print *, edge
-  do concurrent (i = 1:n, j = 1:n) ! in order over j,
+  do concurrent (i = 1:n, j = 1:n) ! buffered(edge)
     if (j <= 2) then
       edge(i) = j
       a(i, j) = a(i, j) + edge(i)
     end if
   end do
-  do concurrent (i = 1:n, j = 1:n) ! in order over j,
+  do concurrent (i = 1:n, j = 1:n) ! buffered(edge)
     if (j == 1) cycle
     edge(i) = j
     a(i, j) = a(i, j) + edge(i)
   end do
-  do concurrent (i = 1:n, j = 1:n) ! in order over j,
+  do concurrent (i = 1:n, j = 1:n) ! buffered(edge)
     select case (j)
     case (2:3)
       edge(i) = j

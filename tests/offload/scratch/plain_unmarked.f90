@@ -51,20 +51,20 @@ program plain_unmarked
     b(i) = total() + 1
   end do
   print *, sum(b)
-  do concurrent (i = 1:n) ! not offloaded.*'large'
+  do concurrent (i = 1:n) ! firstprivate(large)
     call solve(b(i), large)
   end do
   do concurrent (i = 1:n) ! offloaded,.*private(small)
     call solve(b(i), small)
   end do
   print *, sum(b)
-  do concurrent (i = 1:n) ! not offloaded.*'large'
+  do concurrent (i = 1:n) ! firstprivate(large)
     if (a(i) < 3) cycle
     large = a(i)
     b(i) = large(7)
   end do
   print *, sum(b)
-  do concurrent (i = 1:n) ! not offloaded.*'h%s'
+  do concurrent (i = 1:n) ! offloaded, parallel
     h%s = a(i)
     b(i) = 3 * h%s
   end do

@@ -39,7 +39,7 @@ contains
     do concurrent (j = 1:n) ! 'column'.*LOCAL
       call reverse(a(:, j), column)
     end do
-    do concurrent (j = 1:n) ! 'work%list(:k)'.*LOCAL
+    do concurrent (j = 1:n) ! firstprivate(work%list)
       k = 1 + mod(j, m)
       if (k == 2) work%list(:k) = a(:k, j)
       if (k == 2) a(1, j) = work%list(2)
@@ -72,7 +72,7 @@ contains
       call pair(both, a(1, j))
       a(2, j) = both(1) + both(2)
     end do
-    do concurrent (j = 1:n) ! LOCAL
+    do concurrent (j = 1:n) ! firstprivate(column)
       do i = 1, m
         column(i) = a(i, j)
       end do

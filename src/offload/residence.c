@@ -2,19 +2,20 @@
 #include "offload/internal.h"
 
 // Only data that is named at the level of a procedure can be looked after until it returns.
-static bool lasts_until_return(const Term *term) {
-  Symbol *root = root_symbol(term);
-  while (root && root->selector) root = root_symbol(root->selector);
-  return root && root->owner->unit;
-}
+static bool lasts_until_return(const Term *term) { return place_of(term)->root->owner->unit; }
 
-void check_lifetimes(Offload *offload) {
-  FOR_EACH(step, offload->steps) {
-    // The host may point the components of these elsewhere without asking for them.
-    Effects effects = step->launch->follows_pointers ? effects_of(step->launch->body) : (Effects){0};
-    FOR_EACH(symbol, effects.outside) offload->is_fleeting |= has_dynamic_component(symbol->type);
-    FOR_EACH(pushed, step->launch->pushes)
-      offload->is_fleeting |= (pushed.term->rank || pushed.term->type.derived) && !lasts_until_return(pushed.term);
+void check_lifetimes(Region *region) {
+  const KernelLoop *launch = region->steps.items[0]->launch;
+  const Nest *nest = launch->nest;
+  // The host may point the components of these elsewhere without asking for them.
+  FOR_EACH(symbol, nest->effects->outside)
+    region->is_fleeting |= launch->follows_pointers && has_dynamic_component(symbol->type);
+  FOR_EACH(pushed, launch->pushes) {
+    const Term *term = pushed.term;
+    if (!is_designator(term)) continue;
+    // Nor does it ask for a number or a string that stands alone.
+    bool is_unasked = !term->rank && !term->type.derived && transport_of(nest, place_of(term)) == TRANSPORT_DEVICE_COPY;
+    region->is_fleeting |= is_unasked || ((term->rank || term->type.derived) && !lasts_until_return(term));
   }
 }
 
@@ -73,9 +74,7 @@ bool is_array_value(Term *term) {
 static bool passes_in_place(Term *actual, Symbol *dummy) {
   Effects effects = {0};
   add_term_effects(&effects, actual);
-  bool calls = false;
-  walk_term(actual, find_call, &calls);
-  if (calls || effects.obstacle || !dummy) return false;
+  if (has_call(actual) || effects.obstacle || !dummy) return false;
   if (dummy->kind != SYMBOL_VARIABLE || (!complete(dummy)->rank && !dummy->type.derived)) return true;
   if (is_array_value(actual)) return !has(dummy, ATTR(VALUE));
   if (!is_variable(actual) || !lasts_until_return(actual)) return false;
@@ -136,7 +135,7 @@ static bool find_handed_function(Term *term, void *context) {
                    !returns_pointer(term) && works_on_large_data(term) &&
                    can_come_first(search->statement, term, (TermList){0});
   if (is_handed) PUSH(search->calls, term);
-  return !is_handed && !reduction_operation(term);
+  return !is_handed && !intrinsic_reducer(term);
 }
 
 TermList handed_calls(const Stmt *statement) {

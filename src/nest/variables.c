@@ -1,0 +1,80 @@
+// Sorting the accesses of some statements into the variables that get roles.
+#include "nest/internal.h"
+
+const Term *outer_term(const Effects *effects, const Term *designator) {
+  const Symbol *root = root_symbol(designator);
+  if (!is_declared_in(effects, root)) return designator;
+  return root->selector && is_designator(root->selector) ? outer_term(effects, root->selector) : NULL;
+}
+
+// A component stands by itself unless it is one of many, or the statements also use its structure as a whole.
+static Term *variable_in(const Effects *effects, const Term *designator) {
+  TermList path = path_of(designator);
+  FOR_EACH(part, path) {
+    const Term *next = part_index + 1 < path.count ? path.items[part_index + 1] : NULL;
+    bool is_implied_parent = part_index && part->source == operand(part, 0)->source;
+    if (!next || next->kind != TERM_COMPONENT || part->rank) return part;
+    if (is_implied_parent) continue;
+    const Place *place = place_of(part);
+    bool has_whole_parent =
+        place_of(next) != place && next->source == part->source && is_accessed_whole(effects, place_of(next));
+    if (is_accessed_whole(effects, place) || has_whole_parent || is_used_by_callee(effects, place)) return part;
+  }
+  return NULL;
+}
+
+static const Term *find_other_name(const Effects *effects, const Variable *variable) {
+  const Symbol *name = root_symbol(variable->term);
+  bool has_namesakes = name->selector || has_associate_name(variable->term->scope, name);
+  AccessList related =
+      has_namesakes ? accesses_within(effects, variable_place(variable->place->root)) : (AccessList){0};
+  FOR_EACH(access, related)
+    if (are_nested(access.place, variable->place) && root_symbol(outer_term(effects, access.term)) != name)
+      return access.term;
+  Map asked = {0};
+  FOR_EACH(access, variable->accesses) {
+    const Access *alias = map_get(&asked, access.place) ? NULL : find_alias(effects, access.place, false);
+    map_put(&asked, access.place, &asked);
+    // Pointers within its own elements are for the dependence test.
+    if (alias && !is_within(alias->place, variable->place) && outer_term(effects, alias->term)) return alias->term;
+  }
+  return NULL;
+}
+
+VariableList written_variables(const Effects *effects) {
+  VariableList all = {0}, written = {0};
+  Map by_key = {0}, is_written = {0};
+  FOR_EACH(access, effects->accesses) {
+    const Term *outer = outer_term(effects, access.term);
+    if (!outer || !is_variable(outer)) continue;
+    Term *term = variable_in(effects, outer);
+    Variable *variable = map_get(&by_key, term_key(term));
+    if (!variable) {
+      map_put(&by_key, term_key(term), variable = NEW(Variable, term, place_of(term), .is_read = false));
+      PUSH(all, variable);
+    }
+    PUSH(variable->accesses, access);
+    variable->is_read |= access.reads;
+    if (access.writes) map_put(&is_written, variable, variable);
+  }
+  FOR_EACH(variable, all) {
+    if (!map_get(&is_written, variable)) continue;
+    variable->is_read |= is_used_by_callee(effects, variable->place);
+    variable->other_name = find_other_name(effects, variable);
+    PUSH(written, variable);
+  }
+  return written;
+}
+
+ReferenceList references_to(const Survey *survey, const Variable *variable) {
+  ReferenceList all = references_within(survey, variable->place), own = {0};
+  FOR_EACH(reference, all)
+    if (reference->name == root_symbol(variable->term) || reference->is_in_callee) PUSH(own, reference);
+  return own;
+}
+
+Reducer common_reducer(AccessList accesses) {
+  FOR_EACH(access, accesses)
+    if (access.reducer != accesses.items[0].reducer) return REDUCER_NONE;
+  return accesses.count ? accesses.items[0].reducer : REDUCER_NONE;
+}
