@@ -124,7 +124,7 @@ void assign(const View *to, const View *from, long long how, const char *site) {
   else if (view_count(from) > view_count(to))
     status = transfer_leading(to, from, from_place.space, stream);
   else
-    status = transfer(to, from, stream);
+    status = transfer_between(to, &to_place, from, &from_place, stream);
   if (status == cudaErrorInvalidValue)
     die(site, "the copy failed: a subscript is outside its array, or the memory has been released");
   check(status, site, "the copy");

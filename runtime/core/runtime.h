@@ -185,6 +185,8 @@ void deep_copy_end(const View *object, bool all_to_managed, const char *site);
 // Copies in array element order between views of equal size, wherever they are and even if they overlap.
 // Whatever the host can reach is complete on return.
 int transfer(const View *to, const View *from, void *stream);
+// The same, for views that are not empty and have been located.
+int transfer_between(const View *to, const Place *to_place, const View *from, const Place *from_place, void *stream);
 int transfer_bytes(void *to, const void *from, size_t bytes, void *stream);
 int fill(const View *to, const void *value_on_host, void *stream);
 int read_constant(void *to, const void *from, size_t bytes);

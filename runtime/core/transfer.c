@@ -207,28 +207,32 @@ bool lies_within(const View *view, const Place *place) {
 }
 
 // A store past the end of a block would corrupt its neighbour unseen.
-static int find_side(Side *side, const View *view) {
-  *side = (Side){view, locate(view->base)};
-  return lies_within(view, &side->place) ? wait_for_owner(&side->place) : cudaErrorInvalidValue;
+static int check_side(const Side *side) {
+  return lies_within(side->view, &side->place) ? wait_for_owner(&side->place) : cudaErrorInvalidValue;
 }
 
 // A graph's kernels get CONSTANT data as it was when the graph was launched, so the graph must not change it.
-static int find_target(Side *side, const View *view, void *stream) {
-  TRY(find_side(side, view));
+static int check_target(const Side *side, void *stream) {
+  TRY(check_side(side));
   return side->place.space == CUFC_CONSTANT && is_captured(stream) ? cudaErrorStreamCaptureUnsupported : 0;
 }
 
-int transfer(const View *to, const View *from, void *stream) {
-  if (!view_bytes(to)) return 0;
-  Side target, source;
-  TRY(find_target(&target, to, stream));
-  TRY(find_side(&source, from));
+int transfer_between(const View *to, const Place *to_place, const View *from, const Place *from_place, void *stream) {
+  Side target = {to, *to_place}, source = {from, *from_place};
+  TRY(check_target(&target, stream));
+  TRY(check_side(&source));
   TRY(route(&target, &source, stream));
   if (host_can_reach(target.place.space) || host_can_reach(source.place.space) || is_remote(&target.place) ||
       is_remote(&source.place))
     TRY(wait_for_stream(stream));
   update_mirror(&target.place, to, is_on_device(source.place.space) ? NULL : from);
   return 0;
+}
+
+int transfer(const View *to, const View *from, void *stream) {
+  if (!view_bytes(to)) return 0;
+  Place to_place = locate(to->base), from_place = locate(from->base);
+  return transfer_between(to, &to_place, from, &from_place, stream);
 }
 
 int transfer_bytes(void *to, const void *from, size_t bytes, void *stream) {
@@ -294,8 +298,8 @@ static int fill_strided(const Side *to, const void *value, void *stream) {
 int fill(const View *to, const void *value_on_host, void *stream) {
   long long count = view_count(to), element = to->element;
   if (!count || !element) return 0;
-  Side target;
-  TRY(find_target(&target, to, stream));
+  Side target = {to, locate(to->base)};
+  TRY(check_target(&target, stream));
   View repeated;
   view_repeated(&repeated, value_on_host, element, count);
   int width = memset_width(to->base, value_on_host, element);
