@@ -208,7 +208,7 @@ static bool compile_rewritten(File *file, const char *object, ModuleSearch *sear
   if (status != 0) return false;
   if (!summary_store(search, file, modules)) return false;
   FOR_EACH(module_file, unfinished) keep_output(module_file);
-  return !object || device_build_finish(&device, host_object, object);
+  return !object || (restore_runtime_names(host_object) && device_build_finish(&device, host_object, object));
 }
 
 typedef struct {

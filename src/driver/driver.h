@@ -208,6 +208,10 @@ DeviceBuild device_build_start(const char *source_path, const char *directory, c
 const char *builtin_kernels_object(void); // the runtime's own, for a link under -gpu=nojit
 bool device_build_finish(DeviceBuild *build, const char *host_object, const char *object);
 
+// underscores.c
+
+bool restore_runtime_names(const char *object); // returns false after an error
+
 // cuda_c.c
 
 // Starts the GPU source, within an object, of a file whose device procedures CUDA C may call.
