@@ -57,6 +57,12 @@ static const struct {
      "from -O1, a structure constructor misplaces an array component whose lower bound is not 1", NULL},
     {BUG_ENDLESS_PADDING, HOST_FLANG, OLDEST, NEWEST,
      "in fixed form with no limit on line length, a continued character literal is padded all the same", NULL},
+    {BUG_COMPARISON_NEVER_WRAPS, HOST_GFORTRAN, OLDEST, NEWEST,
+     "from -O1, i + 1 > i is taken to be true even under -fwrapv", NULL},
+    {BUG_INLINED_INTRINSIC_BOUNDS, HOST_FLANG, 2000, NEWEST,
+     "from -O1, CSHIFT, EOSHIFT and RESHAPE misread an array whose lower bound is not 1",
+     "-mmlir --use-hlfir-intrinsic-ops=false"},
+    {BUG_TASK_DATA, HOST_FLANG, OLDEST, 2199, "an OpenMP TASK gets wrong values for its variables", NULL},
 };
 
 static bool applies(int row) {
@@ -72,7 +78,9 @@ bool host_has_bug(HostBug bug) {
 
 StringList host_bug_flags(void) {
   StringList flags = {0};
-  for (int row = 0; row < COUNT_OF(bugs); row++)
-    if (bugs[row].flag && applies(row)) PUSH(flags, bugs[row].flag);
+  for (int row = 0; row < COUNT_OF(bugs); row++) {
+    if (!bugs[row].flag || !applies(row)) continue;
+    for (char *words = format("%s", bugs[row].flag); words;) PUSH(flags, strsep(&words, " "));
+  }
   return flags;
 }

@@ -39,6 +39,9 @@ typedef enum {
   BUG_STRUCTURE_RESULT,
   BUG_CONSTRUCTOR_BOUNDS,
   BUG_ENDLESS_PADDING,
+  BUG_COMPARISON_NEVER_WRAPS,
+  BUG_INLINED_INTRINSIC_BOUNDS,
+  BUG_TASK_DATA,
 } HostBug;
 
 // A version newer than those tested counts as having the bugs of the newest.

@@ -207,6 +207,7 @@ StringList host_compile_command(const char *path, const char *object, const Sour
   if (generated || !host_wants_the_standard())
     push_all(&command, split_words(format("%s -ffree-line-length-none", dialect)));
   push_all(&command, host_bug_flags());
+  if (search->rules.wraps_integers && host_has_bug(BUG_COMPARISON_NEVER_WRAPS)) PUSH(command, "-fno-frontend-optimize");
   add_user_flags(&command, generated ? suits_generated_code : any_flag);
   if (generated) push_all(&command, split_words(for_generated_code));
   if (generated && !options.warnings) PUSH(command, "-w"); // gfortran has no other way to be silent about the dialect
@@ -233,6 +234,11 @@ StringList host_compile_command(const char *path, const char *object, const Sour
   return host_dialect(command, true);
 }
 
+// The runtime takes a C string as its first character, which gfortran 16 takes for truncation.
+static bool warns_of_c_string(const char *line) {
+  return strstr(line, "-Wcharacter-truncation") && strstr(line, "dummy argument") && strstr(line, "/1) at (1)");
+}
+
 // A message is a place, a quotation, and last the line that says what is wrong. One mistake often upsets what follows
 // it, so later errors that name our own code are left out.
 void gfortran_show_messages(const char *log) {
@@ -244,7 +250,8 @@ void gfortran_show_messages(const char *log) {
     text_printf(&message, "%s\n", line);
     bool is_error = line[0] != ' ' && strstr(line, "Error:");
     if (!is_error && (line[0] == ' ' || !strstr(line, "Warning:"))) continue;
-    if (!(has_failed && is_error && strstr(line, "cufc_"))) fputs(message.data, stderr);
+    bool is_later_error = has_failed && is_error && strstr(line, "cufc_");
+    if (!is_later_error && !warns_of_c_string(line)) fputs(message.data, stderr);
     has_failed |= is_error;
     message = (Text){0};
   }

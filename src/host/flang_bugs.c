@@ -101,6 +101,14 @@ static int regions_opened(const Stmt *statement) {
   return starts_with_word(statement, "end") ? -1 : 1;
 }
 
+static void check_task(const Stmt *statement, HostHazards *hazards) {
+  if (!is_openmp(statement) || !starts_with(leading_words(statement), " task ") || !host_has_bug(BUG_TASK_DATA)) return;
+  hazards->needs_attention = true;
+  error_at(span_location(statement->span),
+           "flang %d would give this OpenMP task wrong values for its variables; use a later flang",
+           host_compiler.major);
+}
+
 typedef struct {
   bool in_inner_scope; // of BLOCK, ASSOCIATE or SELECT TYPE
   bool has_private_indices;
@@ -110,6 +118,7 @@ static void check_statements(StmtList list, Surroundings around, HostHazards *ha
   int regions = 0;
   FOR_EACH(statement, list) {
     if (statement->kind == STMT_KERNEL_LOOP) continue;
+    check_task(statement, hazards);
     regions += regions_opened(statement);
     const Stmt *previous = statement_index ? list.items[statement_index - 1] : NULL;
     bool is_directed = previous && is_loop_directive(previous) && !starts_with_word(previous, "end");
@@ -144,7 +153,7 @@ static void check_unit(Unit *unit, HostHazards *hazards) {
 
 bool host_may_miscompile(void) {
   return host_has_bug(BUG_DO_INDEX_IN_BLOCK) || host_has_bug(BUG_CONSTRUCTOR_BOUNDS) ||
-         host_has_bug(BUG_STRUCTURE_RESULT);
+         host_has_bug(BUG_STRUCTURE_RESULT) || host_has_bug(BUG_TASK_DATA);
 }
 
 HostHazards host_find_hazards(File *file) {
