@@ -155,7 +155,8 @@ static TranslateOptions translate_options(void) {
                             .offloads_concurrent = options.stdpar || options.offload,
                             .openacc = options.openacc,
                             .offloads_plain = options.offload,
-                            .reports_loops = options.reports_loops};
+                            .reports_loops = options.reports_loops,
+                            .dump = options.dump};
 }
 
 static void turn_off_optimization(StringList *command, HostHazards hazards) {

@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
   VEC(Word) words;
   int stage, question, optimization, debug, verbose, warnings, has_libraries, static_link, dump_macros;
-  const char *output, *host, *language, *keep_directory;
+  const char *output, *host, *language, *keep_directory, *dump;
 
   int cuda, openmp, backslash, fixed_line_length, unpadded;
   int fixed_form, preprocess, preprocessed;

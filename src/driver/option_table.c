@@ -121,6 +121,15 @@ EFFECT(set_with_gpu_options) {
   apply_each("-gpu=", value);
 }
 
+EFFECT(set_dump) {
+  UNUSED(row);
+  options.dump = value;
+  char *rest = format("%s", value);
+  for (const char *stage; (stage = strsep(&rest, ","));)
+    if (!equal(stage, "tree") && !equal(stage, "nest") && !equal(stage, "ir"))
+      error_at(NOWHERE, "%s: the stages are tree, nest and ir", spelling);
+}
+
 EFFECT(choose_libraries) {
   UNUSED(row);
   cudalib_choose(spelling, value);
@@ -166,6 +175,7 @@ const OptionRow option_table[] = {
      "take later inputs as f95, f95-cpp-input, f77, c... or by suffix (none)"},
     {"--keep[=<directory>], -gpu=keep, -gpu=keepptx, -gpu=keepgpu, -gpu=keepbin", TEXT(keep_directory), NULL,
      "save the generated Fortran, CUDA C and C"},
+    {"--dump=<stages>", CALL(set_dump), NULL, "print the compiler's own form of the source: any of tree, nest and ir"},
     {"--host=<compiler>", TEXT(host), NULL, "the host compiler: gfortran, flang, or a wrapper around one"},
     {"--no-self-test", SET(skips_self_test, true), NULL, "take an untested version of the host compiler on trust"},
     {"--libs", SET(question, ASK_LIBS), NULL, "print what another compiler needs to link our objects"},

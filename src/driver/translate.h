@@ -18,6 +18,7 @@ typedef struct {
   bool is_for_debugger;              // -g with no optimization
   bool checks;                       // --check, which needs check_bounds too
   bool offloads_concurrent, openacc, offloads_plain, reports_loops;
+  const char *dump; // stages joined by commas, from --dump; NULL: none
 } TranslateOptions;
 
 typedef struct {
