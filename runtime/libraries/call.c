@@ -60,7 +60,9 @@ static int type_of(const Descriptor *given) {
     if (code == FLANG_CHARACTER) return TYPE_CHARACTER;
     return code == FLANG_C_PTR ? TYPE_C_PTR : code == FLANG_STRUCTURE ? TYPE_STRUCTURE : TYPE_OTHER;
   }
-  return given->version == 1 ? (unsigned char)given->vendor_codes[1] : TYPE_UNKNOWN;
+  int code = given->version == 1 ? (unsigned char)given->vendor_codes[1] : TYPE_UNKNOWN;
+  // gfortran 11 gives CLASS(*) the number of C_PTR, with the size of its own record.
+  return code == TYPE_C_PTR && given->element != sizeof(void *) ? TYPE_POLYMORPHIC : code;
 }
 
 static bool is_pointer_type(const Descriptor *given) {

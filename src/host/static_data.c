@@ -175,8 +175,19 @@ bool read_unbound_integer(const Term *term) {
 }
 
 static void open_if_unbound(const Symbol *symbol, const char *name) {
-  before(has_procedures(symbol->type) ? "if (.not. @allocated(%s)) then" : "if (@unbound(%s)) then",
-         describable(symbol, name));
+  const char *array = describable(symbol, name);
+  if (has_procedures(symbol->type))
+    before("if (.not. @allocated(%s)) then", name);
+  else if (equal(array, name))
+    before("if (@unbound(%s)) then", name);
+  else // a section needs bounds, which it has only once it is allocated
+    before("block\nlogical :: cufc__is_unbound\ncufc__is_unbound = .not. @allocated(%s)\n"
+           "if (.not. cufc__is_unbound) cufc__is_unbound = @unbound(%s)\nif (cufc__is_unbound) then",
+           name, array);
+}
+
+static void close_if_unbound(const Symbol *symbol, const char *name) {
+  before(equal(describable(symbol, name), name) ? "end if" : "end if\nend block");
 }
 
 // `name` is NULL if the statement does not name it, so that a module's variable may not be visible.
@@ -191,7 +202,7 @@ static void guard_symbol(Symbol *symbol, const char *name) {
     before("call @bind(%s, %d_8)", c_function(module_data_function(symbol->owner)), module_data_index(symbol));
   else
     allocate_static(symbol, name);
-  if (name) before("end if");
+  if (name) close_if_unbound(symbol, name);
 }
 
 void guard(const Term *name) { guard_symbol(name->symbol, term_text(name)); }
@@ -239,7 +250,7 @@ void add_module_accessor(Scope *module) {
     if (is_static_data(symbol)) {
       open_if_unbound(symbol, symbol->name);
       allocate_static(symbol, symbol->name);
-      before("end if");
+      close_if_unbound(symbol, symbol->name);
     }
     before("if (cufc__push == 0) return");
     push_variable(symbol);
