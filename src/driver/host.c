@@ -236,7 +236,7 @@ StringList host_compile_command(const char *path, const char *object, const Sour
 
 // The runtime takes a C string as its first character, which gfortran 16 takes for truncation.
 static bool warns_of_c_string(const char *line) {
-  return strstr(line, "-Wcharacter-truncation") && strstr(line, "dummy argument") && strstr(line, "/1) at (1)");
+  return strstr(line, "-Wcharacter-truncation") && strstr(line, "dummy argument") && strstr(line, "/1) at ");
 }
 
 // A message is a place, a quotation, and last the line that says what is wrong. One mistake often upsets what follows

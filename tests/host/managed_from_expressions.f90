@@ -1,4 +1,5 @@
 ! Under -gpu=managed, SOURCE= and MOLD= may be expressions of any type, and constructors call no defined assignment.
+! needs: gfortran-host
 ! flags: -stdpar
 module managed_shapes
   implicit none
