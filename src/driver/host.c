@@ -195,14 +195,36 @@ static bool suits_generated_code(const char *flag) {
 
 static bool any_flag(const char *flag) { return flag != NULL; }
 
-static void add_directories(StringList *command, StringList directories) {
+// flang looks for modules in the current directory before any other. So if it must read copies of some, it runs in
+// the directory that holds those, which is returned.
+static const char *directory_of_module_copies(const ModuleSearch *search) {
+  ModuleCopies copies = search->for_flang ? flang_upgraded_modules(search) : (ModuleCopies){0};
+  const char *directory = copies.count ? temporary_directory() : NULL;
+  FOR_EACH(copy, copies) write_text(summary_path(search, directory, copy.name), copy.text);
+  return directory;
+}
+
+static const char *as_seen_from(const char *workplace, const char *path) {
+  return workplace ? absolute_path(path) : path;
+}
+
+static StringList host_command_in(const char *workplace) {
+  if (!workplace) return host_command();
+  StringList command = split_words("env --chdir");
+  PUSH(command, workplace);
+  PUSH(command, strchr(host_name(), '/') ? absolute_path(host_name()) : host_name());
+  return command;
+}
+
+static void add_directories(StringList *command, const char *workplace, StringList directories) {
   FOR_EACH(directory, directories)
-    if (access(directory, F_OK) == 0) PUSH(*command, format("-I%s", directory));
+    if (access(directory, F_OK) == 0) PUSH(*command, format("-I%s", as_seen_from(workplace, directory)));
 }
 
 StringList host_compile_command(const char *path, const char *object, const SourceOptions *source,
                                 const ModuleSearch *search, bool generated) {
-  StringList command = host_command();
+  const char *workplace = directory_of_module_copies(search);
+  StringList command = host_command_in(workplace);
   if (isatty(STDERR_FILENO) && !equal(getenv("TERM"), "dumb")) PUSH(command, "-fdiagnostics-color=always");
   if (generated || !host_wants_the_standard())
     push_all(&command, split_words(format("%s -ffree-line-length-none", dialect)));
@@ -215,22 +237,22 @@ StringList host_compile_command(const char *path, const char *object, const Sour
   int columns = generated ? 0 : source->fixed_line_length;
   PUSH(command, source->fixed_form ? "-ffixed-form" : "-ffree-form");
   PUSH(command, columns ? format("-ffixed-line-length-%d", columns) : "-ffixed-line-length-none");
-  add_directories(&command, search->directories);
-  add_directories(&command, search->found_elsewhere);
+  add_directories(&command, workplace, search->directories);
+  add_directories(&command, workplace, search->found_elsewhere);
   StringList ours = {0};
   PUSH(ours, library_includes());
   PUSH(ours, search->library_directory);
-  add_directories(&command, ours);
+  add_directories(&command, workplace, ours);
   if (generated && !search->for_flang) PUSH(command, format("-fintrinsic-modules-path=%s", search->library_directory));
   const char *modules = search->draft_directory ? search->draft_directory : options.module_directory;
-  if (modules) PUSH(command, format("-J%s", modules));
+  if (modules || workplace) PUSH(command, format("-J%s", as_seen_from(workplace, modules ? modules : ".")));
 
   // flang drops every -I for a source that it takes to be preprocessed.
   push_all(&command, split_words(search->for_flang ? "-nocpp -x f95-cpp-input" : "-nocpp -x f95"));
-  PUSH(command, path);
+  PUSH(command, as_seen_from(workplace, path));
   PUSH(command, !object ? "-fsyntax-only" : options.stage == STAGE_ASSEMBLY ? "-S" : "-c");
   if (object) PUSH(command, "-o");
-  if (object) PUSH(command, object);
+  if (object) PUSH(command, as_seen_from(workplace, object));
   return host_dialect(command, true);
 }
 

@@ -7,10 +7,8 @@
 
 #include <inttypes.h>
 
-#define OPENING "\xef\xbb\xbf!mod$ v1 sum:"
-#define NEED "!need$ "
 #define COMMENT "!| "
-enum { CHECKSUM_DIGITS = 16, FIRST_LINE_SIZE = sizeof OPENING + CHECKSUM_DIGITS };
+enum { CHECKSUM_DIGITS = 16, FIRST_LINE_SIZE = sizeof FLANG_OPENING + CHECKSUM_DIGITS };
 
 // FNV-1a, as flang computes it.
 static const char *checksum(const char *text) {
@@ -19,10 +17,19 @@ static const char *checksum(const char *text) {
   return format("%016" PRIx64, sum);
 }
 
+const char *flang_checksum_after(const char *line, const char *opening) {
+  line += strlen(opening);
+  return substring(line, strnlen(line, CHECKSUM_DIGITS));
+}
+
+const char *flang_file_text(const char *later_lines) {
+  return format(FLANG_OPENING "%s\n%s", checksum(later_lines), later_lines);
+}
+
 bool flang_file_open(ModuleFile *file) {
-  if (file->size < FIRST_LINE_SIZE || !starts_with(file->bytes, OPENING)) return false;
+  if (file->size < FIRST_LINE_SIZE || !starts_with(file->bytes, FLANG_OPENING)) return false;
   const char *text = file->bytes + FIRST_LINE_SIZE;
-  if (!starts_with(file->bytes + strlen(OPENING), checksum(text))) return false;
+  if (!starts_with(file->bytes + strlen(FLANG_OPENING), checksum(text))) return false;
   const char *comments = strstr(text, "\n" COMMENT SUMMARY_OPENING);
   file->flang_text = comments ? substring(text, (size_t)(comments + 1 - text)) : text;
   if (!comments) return true;
@@ -39,14 +46,14 @@ const char *flang_file_with_summary(const ModuleFile *file, Name name, const cha
   Text text = {0};
   StringList lines = split_lines(file->flang_text);
   FOR_EACH(line, lines) {
-    const char *needed = starts_with(line, NEED) ? map_get(&checksums, name_of(strrchr(line, ' ') + 1)) : NULL;
-    if (needed) text_printf(&text, NEED "%s", needed);
-    text_printf(&text, "%s\n", needed ? line + strlen(NEED) + CHECKSUM_DIGITS : line);
+    const char *needed = starts_with(line, FLANG_NEED) ? map_get(&checksums, name_of(strrchr(line, ' ') + 1)) : NULL;
+    if (needed) text_printf(&text, FLANG_NEED "%s", needed);
+    text_printf(&text, "%s\n", needed ? line + strlen(FLANG_NEED) + CHECKSUM_DIGITS : line);
   }
   lines = split_lines(summary);
   FOR_EACH(line, lines) text_printf(&text, COMMENT "%s\n", line);
   map_put(&checksums, name, (void *)checksum(text_string(&text)));
-  return format(OPENING "%s\n%s", (const char *)map_get(&checksums, name), text_string(&text));
+  return flang_file_text(text_string(&text));
 }
 
 // What the host rewriter added to a module of ours is in no summary, and C_PTR's component has another name here.

@@ -35,6 +35,10 @@ bool module_file_set_summary(const ModuleFile *file, const char *summary);
 // Replaces the file in one step, unless it holds those bytes. Returns false, with errno set, if it cannot.
 bool module_file_write(const char *path, const char *bytes, size_t size);
 
+#define FLANG_OPENING "\xef\xbb\xbf!mod$ v1 sum:"
+#define FLANG_NEED "!need$ "
+const char *flang_checksum_after(const char *line, const char *opening); // which is one of those two
+const char *flang_file_text(const char *later_lines);                    // with the first line before them
 // Fills in a file whose bytes have been read, if they are flang's.
 bool flang_file_open(ModuleFile *file);
 const char *flang_file_with_summary(const ModuleFile *file, Name name, const char *summary); // the whole new text

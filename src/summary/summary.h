@@ -59,6 +59,14 @@ bool summary_store(const ModuleSearch *search, const File *file, const char *dir
 // The summary in a module file of any name: "" if it has none, or NULL after reporting an error.
 const char *summary_in_file(const char *path);
 
+typedef struct {
+  Name name;
+  const char *text;
+} ModuleCopy;
+typedef VEC(ModuleCopy) ModuleCopies;
+// What flang must read in place of the module files that were written under another release of cufc.
+ModuleCopies flang_upgraded_modules(const ModuleSearch *search);
+
 // The name under which a module or submodule is found, and the file in `directory` that holds it.
 Name summary_name(const Unit *unit);
 const char *summary_path(const ModuleSearch *search, const char *directory, Name name);
