@@ -1,2 +1,2 @@
 # needs: python3
-python3 generate.py --programs 2
+python3 -B generate.py --seed 10 --cases 12
