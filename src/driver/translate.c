@@ -34,9 +34,43 @@ bool meets_host_bugs(File *file, ModuleSearch *search, const TranslateOptions *o
   return hazards.needs_attention || hazards.misplaced_component;
 }
 
+static bool is_dumped(const TranslateOptions *options, const char *form) {
+  return options->dump && strstr(options->dump, form);
+}
+
+static void run_passes(const TranslateOptions *options) {
+  const struct {
+    const char *name;
+    void (*run)(IrModule *);
+    bool is_wanted;
+  } passes[] = {
+      {"close", pass_close, true},
+      {"converge", pass_converge, true},
+      {"restrict", pass_restrict, true},
+      {"scratch", pass_scratch, true},
+      {"inlining", pass_inlining, true},
+      {"offsets", pass_offsets, true},
+      {"fuse", pass_fuse, true},
+      {"guard", pass_guard, true},
+      {"thread loops", pass_thread_loops, options->thread_loops && !options->check_bounds},
+      {"check", pass_check, options->checks},
+  };
+  if (is_dumped(options, "ir")) ir_print(&ir_module, "lowering");
+  ir_verify(&ir_module);
+  for (int i = 0; i < COUNT_OF(passes); i++) {
+    if (!passes[i].is_wanted) continue;
+    passes[i].run(&ir_module);
+    if (is_dumped(options, "ir")) ir_print(&ir_module, passes[i].name);
+    ir_verify(&ir_module);
+  }
+}
+
 Translation translate(File *file, ModuleSearch *search, const TranslateOptions *options) {
   Translation translation = {0};
   if (!analyze(file, search, options)) return translation;
+  if (is_dumped(options, "tree")) print_tree(file);
+  verify_tree(file);
+  dumps_nests = is_dumped(options, "nest");
   translation.hazards = host_find_hazards(file);
   if (error_count()) return translation;
   lower_file(file, &(LowerOptions){options->check_bounds, options->checks, .for_flang = search->for_flang});
@@ -49,17 +83,7 @@ Translation translate(File *file, ModuleSearch *search, const TranslateOptions *
   bool has_device_code = ir_module.kernels.count;
   FOR_EACH(function, ir_module.functions) has_device_code |= function->linkage == IR_EXPORTED;
   if (has_device_code) {
-    ir_verify(&ir_module);
-    pass_close(&ir_module);
-    pass_converge(&ir_module);
-    pass_restrict(&ir_module);
-    pass_scratch(&ir_module);
-    pass_inlining(&ir_module);
-    pass_offsets(&ir_module);
-    pass_fuse(&ir_module);
-    pass_guard(&ir_module);
-    if (options->thread_loops && !options->check_bounds) pass_thread_loops(&ir_module);
-    if (options->checks) pass_check(&ir_module);
+    run_passes(options);
     if (error_count()) return translation;
     translation.device_c = emit_module(&ir_module, options->is_for_debugger);
   }

@@ -265,5 +265,6 @@ void ir_close(void);
 void ir_walk(IrBlock block, void (*visit)(IrExpr *expr, void *context), void *context);
 // Asserts that operands have the types that their operations need, and that each GOTO has its label.
 void ir_verify(const IrModule *module);
+void ir_print(const IrModule *module, const char *stage); // for --dump=ir
 
 #endif
