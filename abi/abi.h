@@ -75,7 +75,7 @@ enum {
   CUFC_RESTRICTED = 2,  // __restrict__ in variants without CUFC_VARIANT_ALIASED
   CUFC_UNIT_STRIDE = 4, // see CUFC_VARIANT_STRIDED
   CUFC_STAGED = 8,      // host data that the kernel only reads: the launch passes a contiguous device copy
-  CUFC_OPTIONAL = 16,   // a CUFC_ARG_VALUE that may be absent: one more byte follows, 1 if present
+  CUFC_OPTIONAL = 16,   // a value or reduction that may be absent: one more byte follows, 1 if present
   CUFC_MAPPED =
       32, // if it is host data with a device copy, that copy is meant; cufc_launch_mapped makes one if need be
   CUFC_OPEN_ENDED = 64,      // an assumed-size array
@@ -86,6 +86,7 @@ enum {
   CUFC_MAY_OVERRUN = 1024, // a dummy, which may be declared larger than its argument; see cufc_push_footprint
   CUFC_FALSE_SIZE = 2048,  // declared x(1), but used as a longer array
   CUFC_SNAPSHOT = 4096,    // the kernel gets a copy, made at the launch
+  CUFC_IN_PIECES = 8192,   // sections of it may be present, each by itself
 };
 
 // What a data clause of OpenACC does: one of the first five, and any of the others. An update that is also

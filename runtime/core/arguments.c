@@ -276,8 +276,9 @@ static Span put_argument(Launch *launch, const CufcArgument *argument, Pushed *i
     if (!launch->spans) put_constant(launch, argument, view->base);
     break;
   case CUFC_ARG_REDUCTION:
-    if (!view->base) refuse(launch, argument, "is not allocated");
-    memcpy(slot + sizeof(void *), view->base, argument->size);
+    if (!view->base && !(argument->flags & CUFC_OPTIONAL)) refuse(launch, argument, "is not allocated");
+    put_value(launch, argument, view, slot + sizeof(void *));
+    if (!view->base) break;
     defer(pending, argument)->variable = variable;
     (*pending)->is_on_device = translated;
     break;

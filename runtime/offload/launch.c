@@ -65,11 +65,17 @@ static void note_scalar(const CufcArgument *argument, Pushed *item, void *uses) 
   ((Uses *)uses)->has_present_scalar |= is_mapped_scalar && overlaps_present_data(base, base + 1);
 }
 
+static bool is_partly_present(const Use *use) {
+  const Mapping *first = mapping_over(use->start, use->end);
+  return first && (first->start > use->start || first->end < use->end) && overlaps_present_data(use->start, use->end);
+}
+
 // A copy that stays on the device had best be whole, since the next launch may want the rest.
 static bool goes_by_footprint(const Uses *uses, const Use *use, AddressRange footprint) {
   int flags = use->argument->flags;
   if (!footprint.start || use->is_in_place) return false;
   if (flags & CUFC_OPEN_ENDED) return !overlaps_present_data(use->start, use->start + 1);
+  if (is_partly_present(use)) return !uses->has_present_scalar;
   bool is_trusted = !(flags & CUFC_MAY_OVERRUN) && (!(uses->how & CUFC_HAND_BACK) || !view_is_contiguous(&use->view));
   return !is_trusted && !uses->has_present_scalar && !(flags & CUFC_ALWAYS_PRESENT) &&
          !overlaps_present_data(use->start, use->end);
@@ -110,7 +116,8 @@ static void find_uses(const CufcKernel *kernel, Uses *uses) {
   // Other threads cannot know of a copy that outlasts the launch.
   if (is_one_of_several_threads()) uses->how |= CUFC_HAND_BACK;
   bool may_have_footprint = uses->how & CUFC_HAND_BACK;
-  for (int i = 0; i < kernel->argument_count; i++) may_have_footprint |= kernel->arguments[i].flags & CUFC_MAY_OVERRUN;
+  for (int i = 0; i < kernel->argument_count; i++)
+    may_have_footprint |= kernel->arguments[i].flags & (CUFC_MAY_OVERRUN | CUFC_IN_PIECES);
   if (may_have_footprint) visit_arguments(kernel, note_scalar, uses);
   visit_arguments(kernel, note_use, uses);
   reach_count = 0;

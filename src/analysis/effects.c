@@ -221,7 +221,7 @@ static void add_call(Effects *effects, Term *call) {
     return;
   }
   block(effects, format("cufc cannot see all that '%s' does: put it in a module that is compiled with this option",
-                        procedure->spelling));
+                        (call->generic ? call->generic : procedure)->spelling));
   const Scope *interface = procedure_interface(procedure);
   bool is_library = interface ? interface->is_library : is_harmless_extension(procedure);
   effects->is_opaque |= !is_library || equal(procedure->name, "c_f_pointer");

@@ -132,19 +132,21 @@ static void follow(Flow *flow, StmtList list, int first);
 
 static void follow_loop(Flow *flow, const Stmt *loop) {
   const Term *control = loop->kind == STMT_DO && loop->left ? loop->left->term : NULL;
-  int64_t first, last;
-  bool has_known_limits = control && !operand(control, 2) && value_of(flow, operand(control, 0), &first) &&
-                          value_of(flow, operand(control, 1), &last);
-  bool surely_runs = has_known_limits && first <= last && !effects_of(loop->body)->jumps;
+  int64_t first, last, step = 1, distance;
+  bool has_known_limits = control && value_of(flow, operand(control, 0), &first) &&
+                          value_of(flow, operand(control, 1), &last) &&
+                          (!operand(control, 2) || value_of(flow, operand(control, 2), &step)) && step &&
+                          !__builtin_sub_overflow(last, first, &distance) && distance != INT64_MIN;
+  bool surely_runs = has_known_limits && (step > 0 ? distance >= 0 : distance <= 0) && !effects_of(loop->body)->jumps;
   Parts before = flow->set;
-  if (!surely_runs || last >= first + flow->part_count || flow->depth == DEEPEST) {
+  if (!surely_runs || distance / step >= flow->part_count || flow->depth == DEEPEST) {
     follow(flow, loop->body, 0);
     if (!surely_runs) flow->set = before;
     return;
   }
   flow->known[flow->depth++].index = control->symbol;
-  for (int64_t i = first; i <= last; i++) {
-    flow->known[flow->depth - 1].value = i;
+  for (int64_t trip = 0; trip <= distance / step; trip++) {
+    flow->known[flow->depth - 1].value = first + trip * step;
     follow(flow, loop->body, 0);
   }
   flow->depth--;

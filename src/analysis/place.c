@@ -42,8 +42,10 @@ const Place *variable_place(Symbol *variable) {
 }
 
 const Place *component_place(const Place *parent, Symbol *component) {
-  // Through SELECT TYPE or a CLASS dummy, one component can have two paths.
-  if (component->container != parent->symbol->type.derived) return parent;
+  // SELECT TYPE may give an object components that its declared type lacks. Those that it has then have two paths.
+  const Symbol *type = component->container, *declared = parent->symbol->type.derived;
+  bool is_inheritance = type->parent && component == type->components.items[0];
+  if (type != declared && (is_inheritance || !declared || !extends_type(type, declared))) return parent;
   Map *components = &((Place *)parent)->components;
   if (!map_get(components, component))
     map_put(components, component,

@@ -32,6 +32,10 @@ static bool is_array(Symbol *component) { return component->rank || has(componen
 
 bool has_open_length(const Term *term) { return term->type.class == TYPE_CHARACTER && term->type.length < 0; }
 
+bool may_be_missing(const Term *term) {
+  return whole_symbol(term) && has(whole_symbol(term), ATTR(OPTIONAL) | ATTR(POINTER) | ATTR(ALLOCATABLE));
+}
+
 static bool is_too_large_for_value(const Term *term) {
   enum { MOST_COMPONENTS = 32 };
   Type type = term->type;
@@ -46,13 +50,16 @@ static void note_footprint(IrArgument *argument, const Term *term) {
   if (term->kind != TERM_SYMBOL || !term->rank || is_device_space(term_space(term))) return;
   Symbol *array = term->symbol;
   bool may_overrun = array->is_dummy && (array->form == FORM_EXPLICIT || array->form == FORM_ASSUMED_SIZE);
-  bool is_worth_telling = may_overrun || (nest->dialect == &CONCURRENT_LOOP && !has(array, ATTR(ALLOCATABLE)));
+  bool may_be_in_pieces = array->has_section_in_clause && nest->dialect->is_openacc;
+  bool is_worth_telling =
+      may_overrun || may_be_in_pieces || (nest->dialect == &CONCURRENT_LOOP && !has(array, ATTR(ALLOCATABLE)));
   bool is_copied_whole = has_own_copy(role_of(nest, term)) || map_get(&nest->snapshots, term_key(term));
   if (!is_worth_telling || is_copied_whole || array->selector || is_used_by_callee(nest->effects, place_of(term)))
     return;
   if (!loop->survey) loop->survey = survey_of(nest, 0);
   LAST(loop->host->pushes).footprint = footprint_of(loop->survey, array);
   if (may_overrun) argument->flags |= CUFC_MAY_OVERRUN;
+  if (may_be_in_pieces) argument->flags |= CUFC_IN_PIECES;
 }
 
 // What is used as a whole, or only where the declaration says, may well have just one element.
@@ -64,12 +71,22 @@ static bool seems_longer_than_declared(const Term *term) {
   return false;
 }
 
+static bool is_stored_in_place(const Nest *nest, const Place *place) {
+  AccessList accesses = accesses_within(nest->effects, place);
+  FOR_EACH(access, accesses) {
+    Role role = role_of(nest, access.term);
+    if (access.writes && (role == ROLE_SHARED || role == ROLE_COPIED_OUT || role == ROLE_MERGED)) return true;
+  }
+  return false;
+}
+
 static void map_argument(IrArgument *argument, const Term *term) {
   const Nest *nest = frame->loop->nest;
   const Place *place = place_of(term);
   Symbol *last = last_symbol(term);
   Transport transport = transport_of(nest, place);
-  if (argument->kind == CUFC_ARG_VALUE && (is_too_large_for_value(term) || transport == TRANSPORT_DEVICE_COPY))
+  if (argument->kind == CUFC_ARG_VALUE &&
+      (is_too_large_for_value(term) || transport == TRANSPORT_DEVICE_COPY || is_stored_in_place(nest, place)))
     argument->kind = CUFC_ARG_ADDRESS;
   bool is_own = argument->kind == CUFC_ARG_VALUE && term->kind == TERM_SYMBOL && !term->type.derived &&
                 (nest->dialect->owns_scalars || transport == TRANSPORT_BY_VALUE);
@@ -128,8 +145,7 @@ Operand *capture(Term *term) {
     refuse(term_location(term),
            "'%s' is an assumed-size array in host memory, so cufc cannot tell how much of it to copy to the device",
            term_text(term));
-  if (argument->kind == CUFC_ARG_VALUE && whole && has(whole, ATTR(OPTIONAL) | ATTR(POINTER) | ATTR(ALLOCATABLE)))
-    argument->flags |= CUFC_OPTIONAL;
+  if (argument->kind == CUFC_ARG_VALUE && may_be_missing(term)) argument->flags |= CUFC_OPTIONAL;
   Type type = term->type;
   type.polymorphic &= !dialect->is_openacc || term->rank || !type.derived || binding_of(nest, term);
   // An assignment could change a length that is deferred.

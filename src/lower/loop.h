@@ -8,7 +8,7 @@
 typedef struct {
   Binding binding;
   int field; // the next has, for a last value, the number of its iteration; for MAXVAL, whether there were elements
-  IrExpr *address, *initial;
+  IrExpr *present, *address, *initial;
   IrExpr *value, *assigned; // within an iteration
 } Outcome;
 
@@ -41,6 +41,7 @@ typedef struct LoopFrame {
 // capture.c
 IrArgument *push_from_host(Term *term, CufcArgumentKind kind);
 Operand *capture(Term *term);
+bool may_be_missing(const Term *term); // absent, unallocated or disassociated
 bool has_open_length(const Term *term);
 
 // outcome.c

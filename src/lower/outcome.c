@@ -24,11 +24,18 @@ static void add_outcome(Binding binding, IrType *accumulator) {
                      .address = add_parameter(argument, ir_pointer(type, false))};
   if (on_device && binding.role == ROLE_REDUCTION) outcome.address = named_after(outcome.address, term);
   outcome.initial = on_device ? ir_load(outcome.address) : add_parameter(argument, type);
+  if (may_be_missing(term) && on_device) {
+    outcome.present = ir_binary(outcome.address, "!=", ir_long(0));
+    outcome.initial = ir_select(outcome.present, outcome.initial, identity_of("+", term->type));
+  } else if (may_be_missing(term)) {
+    argument->flags = CUFC_OPTIONAL;
+    outcome.present = add_parameter(argument, I1);
+  }
   argument->size = type->size;
   argument->is_written = argument->may_alias = true;
   bool is_by_value = is_designator(term) && transport_of(nest, place_of(term)) == TRANSPORT_BY_VALUE;
   bool is_own = binding.role == ROLE_REDUCTION ? is_by_value : nest->dialect->owns_scalars;
-  if (nest->dialect->maps_host_data && !is_own) argument->flags = CUFC_MAPPED;
+  if (nest->dialect->maps_host_data && !is_own) argument->flags |= CUFC_MAPPED;
   loop->host->waits |= term_space(term) == SPACE_MANAGED;
   ir_add_field(accumulator, format("value%d", outcome.field), type);
   if (has_second_field(binding)) ir_add_field(accumulator, format("order%d", outcome.field), I8);
@@ -95,7 +102,11 @@ static void build_accumulator_functions(const LoopFrame *loop) {
   ir_close();
   kernel->finish = ir_begin_function("finish", kernel->loc);
   total = accumulator_parameter();
-  FOR_EACH(outcome, loop->outcomes) ir_assign(ir_load(outcome.address), final_value(outcome, total));
+  FOR_EACH(outcome, loop->outcomes) {
+    ir_open_if(outcome.present ? outcome.present : ir_int(1));
+    ir_assign(ir_load(outcome.address), final_value(outcome, total));
+    ir_close();
+  }
   ir_close();
 }
 
@@ -119,6 +130,7 @@ IrExpr *bind_outcomes(void) {
     }
     Operand *object = memory_operand(term->type, ir_address(outcome->value), NULL);
     object->origin = new_origin(false);
+    object->present = outcome->present;
     map_put(&loop->operands, term_key(term), object);
   }
   build_accumulator_functions(loop);

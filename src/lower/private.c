@@ -35,7 +35,7 @@ void bind_private(Binding binding) {
   if (role == ROLE_MERGED) at_start = copy_of(unchecked(original), original->type);
   if (role == ROLE_COPIED || role == ROLE_MERGED) {
     ir_open_if(copy->present ? copy->present : ir_int(1));
-    assign(copy, at_start ? at_start : original);
+    assign(copy, at_start ? at_start : unchecked(original));
     ir_close();
   }
   if (role == ROLE_COPIED_OUT || role == ROLE_MERGED)

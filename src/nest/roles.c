@@ -243,6 +243,11 @@ static bool has_mask(const Nest *nest) {
   return false;
 }
 
+// Under a promise an iteration reads only what it has stored itself, or what none stores, so a copy of its own serves.
+static Obstacle copy_scratch_space(Nest *nest, const Variable *variable) {
+  return take_role(nest, variable->term, is_live(nest, variable) ? ROLE_MERGED : ROLE_COPIED);
+}
+
 static Obstacle decide_concurrent_scratch(Nest *nest, Variable *variable, bool can_be_private) {
   const Survey *survey;
   Dependence scratch = find_in_levels(nest, variable, find_shared_scratch, &survey);
@@ -251,8 +256,7 @@ static Obstacle decide_concurrent_scratch(Nest *nest, Variable *variable, bool c
     share(nest, variable);
     return take_role(nest, variable->term, ROLE_BUFFERED);
   }
-  // An iteration reads only what it has stored itself, or what none stores, so a copy of its own serves.
-  if (can_be_private) return take_role(nest, variable->term, is_live(nest, variable) ? ROLE_MERGED : ROLE_COPIED);
+  if (can_be_private) return copy_scratch_space(nest, variable);
   variable->scratch = scratch.from->access.term;
   variable->can_be_copied = can_be_copied(variable) && !find_bypass(nest, variable) && !is_live(nest, variable);
   PUSH(nest->scratch, variable);
@@ -278,8 +282,15 @@ static Obstacle decide_aggregate(Nest *nest, Variable *variable) {
   if (is_scratch && needs_care) return take_role(nest, term, ROLE_MERGED);
   bool is_temporary = can_be_private && !term->rank && term_space(term) == SPACE_HOST && !is_number(term->type);
   if (is_temporary && !is_live(nest, variable)) return take_role(nest, term, ROLE_COPIED);
+  bool is_buffered = can_buffer(nest, variable, true);
+  if (!is_buffered && can_be_private && find_in_levels(nest, variable, find_shared_scratch, &survey).from)
+    return copy_scratch_space(nest, variable);
   share(nest, variable);
-  return can_buffer(nest, variable, true) ? take_role(nest, term, ROLE_BUFFERED) : NO_OBSTACLE;
+  return is_buffered ? take_role(nest, term, ROLE_BUFFERED) : NO_OBSTACLE;
+}
+
+static bool is_store_to_host(Access access) {
+  return access.writes && !device_can_reach(term_space(access.term)) && !may_be_managed(access.term);
 }
 
 // A kernel loop has no device copies. It can only give each thread its own.
@@ -288,10 +299,11 @@ static Obstacle decide_unreachable(Nest *nest, const Variable *variable) {
   bool is_exposed = is_exposed_in_iteration(nest, variable);
   bool is_structure = !term->rank && !term->type.polymorphic && !has_allocatable_component(term->type);
   if (is_structure && is_exposed && is_surely_carried(nest, variable)) return carried_value(variable);
-  bool is_scratch = is_small(variable) && variable->is_read && !is_exposed && !is_live(nest, variable);
+  bool seems_set_first = !is_exposed || (!nest->effects->is_opaque && !is_surely_carried(nest, variable));
+  bool is_scratch = is_small(variable) && variable->is_read && seems_set_first && !is_live(nest, variable);
   if (is_structure || is_scratch) return take_role(nest, term, is_exposed ? ROLE_COPIED : ROLE_PRIVATE);
   FOR_EACH(access, variable->accesses) {
-    if (!access.writes || binding_of(nest, access.term)) continue;
+    if (!is_store_to_host(access) || binding_of(nest, access.term)) continue;
     bool is_outcome =
         access.is_assigned && can_have_share(nest, access.term) && (is_serial(nest) || !variable->is_read);
     if (is_outcome) take_role(nest, access.term, ROLE_LAST);
@@ -308,7 +320,7 @@ static Obstacle decide_unreachable(Nest *nest, const Variable *variable) {
 
 static bool stores_to_host(const Variable *variable) {
   FOR_EACH(access, variable->accesses)
-    if (access.writes && !device_can_reach(term_space(access.term)) && !may_be_managed(access.term)) return true;
+    if (is_store_to_host(access)) return true;
   return false;
 }
 
@@ -329,9 +341,18 @@ static bool travels_by_value(const Nest *nest, const Variable *variable) {
          transport_of(nest, variable->place) != TRANSPORT_DEVICE_COPY;
 }
 
-static bool is_aliased_only_by_pointer(const Nest *nest, const Variable *variable) {
-  if (is_used_by_callee(nest->effects, variable->place) || variable->place->root->storage) return false;
-  return !are_nested(place_of(variable->other_name), variable->place);
+// Two scalars in one storage sequence most likely are the same, so to check would be a waste.
+static bool may_well_be_apart(const Nest *nest, const Variable *variable) {
+  if (is_used_by_callee(nest->effects, variable->place)) return false;
+  const Place *other = place_of(variable->other_name);
+  return variable->place->root->storage ? other->root->rank : !are_nested(other, variable->place);
+}
+
+// By ASSOCIATE. Each name would get a copy of its own.
+static bool is_host_scalar_with_two_names(const Variable *variable) {
+  const Term *term = variable->term, *other = variable->other_name;
+  if (!other || term->rank || device_can_reach(term_space(term))) return false;
+  return names_whole_place(term) && names_whole_place(other) && are_nested(place_of(other), variable->place);
 }
 
 static Obstacle decide(Nest *nest, Variable *variable) {
@@ -355,10 +376,12 @@ static Obstacle decide(Nest *nest, Variable *variable) {
   // Directives make scalars private by their names alone; the standard does not.
   bool goes_by_name =
       dialect->owns_scalars || !dialect->maps_host_data || (nest->promise == PROMISE_INDEPENDENT && !is_serial(nest));
-  const char *bypass = goes_by_name ? NULL : find_bypass(nest, variable);
-  // The launch can check that no pointer leads to a number that it returns.
-  bool can_check =
-      bypass && !is_serial(nest) && travels_by_value(nest, variable) && is_aliased_only_by_pointer(nest, variable);
+  bool has_two_names = is_host_scalar_with_two_names(variable);
+  if (has_two_names && (dialect->owns_scalars || !dialect->maps_host_data))
+    return (Obstacle){format("%s; use just one of the names", find_bypass(nest, variable)), variable->term, false};
+  const char *bypass = goes_by_name && !has_two_names ? NULL : find_bypass(nest, variable);
+  // The launch can check that no other name leads to a number that it returns.
+  bool can_check = bypass && !is_serial(nest) && travels_by_value(nest, variable) && may_well_be_apart(nest, variable);
   if (can_check) bypass = NULL;
   nest->checks_overlap |= can_check;
   if (!is_serial(nest) && !bypass && find_reductions(nest, variable) && !has_unbound_store(nest, variable))

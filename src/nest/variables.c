@@ -7,20 +7,32 @@ const Term *outer_term(const Effects *effects, const Term *designator) {
   return root->selector && is_designator(root->selector) ? outer_term(effects, root->selector) : NULL;
 }
 
+// Whether the statements use a structure as a whole, or the part that it inherits.
+static bool is_used_whole(const Effects *effects, const Place *structure) {
+  const Place *inherited = structure;
+  for (const Symbol *type = structure->symbol->type.derived; type && type->parent; type = type->parent)
+    inherited = component_place(inherited, type->components.items[0]);
+  return is_accessed_whole(effects, inherited) || is_used_by_callee(effects, structure);
+}
+
 // A component stands by itself unless it is one of many, or the statements also use its structure as a whole.
 static Term *variable_in(const Effects *effects, const Term *designator) {
   TermList path = path_of(designator);
   FOR_EACH(part, path) {
     const Term *next = part_index + 1 < path.count ? path.items[part_index + 1] : NULL;
-    bool is_implied_parent = part_index && part->source == operand(part, 0)->source;
-    if (!next || next->kind != TERM_COMPONENT || part->rank) return part;
-    if (is_implied_parent) continue;
-    const Place *place = place_of(part);
-    bool has_whole_parent =
-        place_of(next) != place && next->source == part->source && is_accessed_whole(effects, place_of(next));
-    if (is_accessed_whole(effects, place) || has_whole_parent || is_used_by_callee(effects, place)) return part;
+    if (!next || next->kind != TERM_COMPONENT || part->rank || is_used_whole(effects, place_of(part))) return part;
   }
   return NULL;
+}
+
+// As after `associate (u => q(:, 1), v => q(:, 2))`.
+static bool select_apart(const Term *a, const Term *b) {
+  bool are_sections = a && b && a->kind == TERM_SUBSCRIPT && b->kind == TERM_SUBSCRIPT;
+  if (!are_sections || !names_whole_place(operand(a, 0)) || !is_same_term(operand(a, 0), operand(b, 0))) return false;
+  int64_t x, y;
+  for (int i = 1; i < a->operands.count; i++)
+    if (fold_integer(operand(a, i), &x) && fold_integer(operand(b, i), &y) && x != y) return true;
+  return false;
 }
 
 static const Term *find_other_name(const Effects *effects, const Variable *variable) {
@@ -28,9 +40,11 @@ static const Term *find_other_name(const Effects *effects, const Variable *varia
   bool has_namesakes = name->selector || has_associate_name(variable->term->scope, name);
   AccessList related =
       has_namesakes ? accesses_within(effects, variable_place(variable->place->root)) : (AccessList){0};
-  FOR_EACH(access, related)
-    if (are_nested(access.place, variable->place) && root_symbol(outer_term(effects, access.term)) != name)
+  FOR_EACH(access, related) {
+    const Symbol *other = root_symbol(outer_term(effects, access.term));
+    if (are_nested(access.place, variable->place) && other != name && !select_apart(name->selector, other->selector))
       return access.term;
+  }
   Map asked = {0};
   FOR_EACH(access, variable->accesses) {
     const Access *alias = map_get(&asked, access.place) ? NULL : find_alias(effects, access.place, false);

@@ -312,11 +312,17 @@ static Term *resolve_member_call(Scope *scope, Expr *apply) {
   return unresolved(scope, apply, "'%s' has no component or procedure '%s'", term_text(object), member->text);
 }
 
+// A library's procedure means the intrinsic of its name in device code. A test such as IEEE_IS_NAN does so everywhere,
+// so that a loop which makes it can be offloaded.
+static bool stands_for_intrinsic(const Scope *scope, const Symbol *symbol, const Intrinsic *intrinsic) {
+  return intrinsic && symbol->owner->is_library && (scope->is_device || starts_with(intrinsic->name, "ieee_is_"));
+}
+
 static const Intrinsic *intrinsic_named(const Scope *scope, Name name, const Symbol *symbol) {
   const Intrinsic *intrinsic = find_intrinsic(name);
   if (!intrinsic || (intrinsic->flags & DEVICE_ONLY && !scope->is_device && !scope->may_be_offloaded)) return NULL;
   if (!symbol || symbol->kind == SYMBOL_GENERIC) return intrinsic;
-  if (symbol->owner->is_library && scope->is_device) return intrinsic;
+  if (stands_for_intrinsic(scope, symbol, intrinsic)) return intrinsic;
   return symbol->kind == SYMBOL_VARIABLE && !symbol->is_dummy ? intrinsic : NULL;
 }
 
@@ -355,7 +361,7 @@ Term *resolve_call(Scope *scope, Expr *apply, bool as_subroutine) {
   // A renamed intrinsic is known by the name that its module gave it.
   const Intrinsic *intrinsic =
       intrinsic_named(scope, symbol && has(symbol, ATTR(INTRINSIC)) ? symbol->name : name, symbol);
-  if (symbol && symbol->kind == SYMBOL_GENERIC && !(intrinsic && symbol->owner->is_library && scope->is_device)) {
+  if (symbol && symbol->kind == SYMBOL_GENERIC && !stands_for_intrinsic(scope, symbol, intrinsic)) {
     CandidateList candidates = generic_candidates(is_unused ? symbol->owner : scope, name);
     ActualList actuals = resolve_actuals(scope, apply);
     Term *call = resolve_generic(scope, apply, candidates, actuals);

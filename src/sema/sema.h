@@ -80,6 +80,7 @@ struct Symbol {
   bool is_implicit; // first seen in an executable statement
   bool is_complete;
   bool points_at_parts;                          // somewhere in this file, at a component of each element of an array
+  bool has_section_in_clause;                    // of OpenACC, so it may be present in pieces
   bool is_declared_on_device, is_always_present; // by !$acc declare; and not just while its procedure runs
   bool is_offloaded;                             // an offloaded loop may leave it on the device
   Name storage;                                  // "common", "equivalence" or "namelist", if it is listed in one
@@ -356,6 +357,9 @@ void walk_statements(StmtList list, bool (*visit)(Stmt *statement, void *context
 void walk_terms(StmtList list, bool (*visit)(Term *term, void *context), void *context); // at any depth
 // The terms of one statement, not of the statements in its body.
 TermList statement_terms(const Stmt *statement);
+void print_tree(const File *file); // for --dump=tree
+// Stops the compiler unless each statement has a scope, and each term the operands that its kind needs.
+void verify_tree(const File *file);
 bool is_compute_region(const Stmt *statement); // of OpenACC
 bool is_openacc_routine(const Unit *unit);
 typedef struct {
