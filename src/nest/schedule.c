@@ -155,13 +155,13 @@ static bool roles_suit(const Nest *nest, int number) {
 static bool can_join(const Nest *nest, int number) {
   Level level = nest->levels.items[number];
   const Stmt *outer = nest->levels.items[number - 1].loop;
-  if (level.loop == outer) return nest->promise != PROMISE_NONE || !check_unpromised(nest, level);
+  if (level.loop == nest->levels.items[0].loop) return nest->promise != PROMISE_NONE || !check_unpromised(nest, level);
   if (!has_invariant_limits(nest, level.control)) return false;
   if (level.loop->kind == STMT_CONCURRENT) {
     // The host works the limits out even if no iteration would get to them.
     bool may_trap = false;
     walk_term(level.control, find_division, &may_trap);
-    return !may_trap && !has_disturbed_mask(level.loop);
+    return !may_trap && (level.loop == outer || !has_disturbed_mask(level.loop));
   }
   FOR_EACH(statement, outer->body)
     if (statement->kind == STMT_ASSIGN && !can_repeat(nest, statement, level.loop)) return false;
