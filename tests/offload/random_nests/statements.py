@@ -126,7 +126,8 @@ class Statements:
         return [selector, "case (0)", *self.assignment(), "case (2:)", *self.update(), "end select"]
 
     def with_temporary(self, name: str, lines: Lines) -> Lines:
-        if self.dice.chance(0.2):
+        # A risky statement may read the temporary before it sets it, and a block's own would have no value yet.
+        if self.dice.chance(0.2) and not self.accesses.risk:
             return ["block", TEMPORARIES[name][0], *lines, "end block"]
         self.needs.private.add(name)
         self.clobbered.add(name)
