@@ -64,41 +64,27 @@ void cufc_allocate_native(void *variable, bool is_pointer, const long long *lowe
   }
 }
 
-static long long element_count(const Object *array) {
-  const Descriptor *standard = (const Descriptor *)array;
-  long long count = 1;
-  if (is_from_flang(standard))
-    for (int d = 0; d < standard->rank; d++) count *= standard->dimension[d].extent;
-  else
-    for (int d = 0; d < array->rank; d++) count *= larger(array->dimension[d].upper - array->dimension[d].lower + 1, 0);
-  return count;
+// Gives an allocatable array the distance between its elements, which gfortran may have left unset.
+void cufc_set_span_of_any_(Object *array, const long long *bytes) {
+  if (array->base && array->span != *bytes) array->span = *bytes; // other threads may be reading it
 }
 
-// Makes an allocatable array fit for us, if the host compiler allocated it. It gets the distance between its elements,
-// which gfortran may have left unset, and it moves to its memory, unless that is the host's.
-void cufc_adopt_array_(Object *array, const long long *element, const long long *space, const char *site) {
-  if (!array->base) return;
-  bool is_native = !is_from_flang((const Descriptor *)array);
-  if (is_native && array->span != *element) array->span = *element; // other threads may be reading it
-  if (*space == CUFC_HOST) return;
-  cufc_move_home((void **)&array->base, *element * element_count(array), (CufcSpace)*space, true, "", site, NULL);
-}
-
-#define ADOPT(code) __typeof__(cufc_adopt_array_) cufc_adopt_##code##_ __attribute__((alias("cufc_adopt_array_")))
-ADOPT(i1);
-ADOPT(i2);
-ADOPT(i4);
-ADOPT(i8);
-ADOPT(i16);
-ADOPT(l1);
-ADOPT(l2);
-ADOPT(l4);
-ADOPT(l8);
-ADOPT(l16);
-ADOPT(r4);
-ADOPT(r8);
-ADOPT(c4);
-ADOPT(c8);
+#define SET_SPAN(code)                                                                                                 \
+  __typeof__(cufc_set_span_of_any_) cufc_adopt_##code##_ __attribute__((alias("cufc_set_span_of_any_")))
+SET_SPAN(i1);
+SET_SPAN(i2);
+SET_SPAN(i4);
+SET_SPAN(i8);
+SET_SPAN(i16);
+SET_SPAN(l1);
+SET_SPAN(l2);
+SET_SPAN(l4);
+SET_SPAN(l8);
+SET_SPAN(l16);
+SET_SPAN(r4);
+SET_SPAN(r8);
+SET_SPAN(c4);
+SET_SPAN(c8);
 
 // The strides must be whole elements.
 void cufc_point_at_pushed_(Object *pointer) {

@@ -71,20 +71,15 @@ static bool is_plain(Type type) {
   return type.class == TYPE_INTEGER || type.class == TYPE_LOGICAL;
 }
 
-const char *adopted(Destination place) {
-  const Symbol *array = place.symbol;
-  bool moves = place.space != SPACE_HOST;
-  const char *arguments = format("%s, @storage_size(%s, 8) / 8, %d_8, %s", place.text, place.text, storage_space(place),
-                                 moves ? named_site(place) : "@nul");
-  const char *condition = has(array, ATTR(OPTIONAL)) ? format("if (@present(%s)) ", place.text) : "";
-  needs_shim |= moves;
-  // flang gives an assumed-rank dummy a copy of the descriptor.
-  if (is_plain(array->type) && !host_options.for_flang) return format("%scall @adopt(%s)", condition, arguments);
+const char *span_setting(const Symbol *array, const char *text) {
+  if (!host_has_bug(BUG_UNSET_SPAN)) return "";
+  const char *condition = has(array, ATTR(OPTIONAL)) ? format("if (@present(%s)) ", text) : "";
+  const char *arguments = format("%s, @storage_size(%s, 8) / 8", text, text);
+  if (is_plain(array->type)) return format("%scall @adopt(%s, 0_8, @nul)", condition, arguments);
   if (!can_name_type(array->type) || array->form == FORM_ASSUMED_RANK) return "";
-  return format("block\ninterface\npure subroutine cufc_adopt_array(cufc__a, cufc__element, cufc__space, cufc__site)\n"
-                "import\n%s, allocatable, target, intent(in) :: cufc__a%s\n"
-                "integer(8), intent(in) :: cufc__element, cufc__space\ncharacter, intent(in) :: cufc__site\n"
-                "end subroutine\nend interface\n%scall cufc_adopt_array(%s)\nend block",
+  return format("block\ninterface\npure subroutine cufc_set_span_of_any(cufc__a, cufc__bytes)\nimport\n"
+                "%s, allocatable, target, intent(in) :: cufc__a%s\ninteger(8), intent(in) :: cufc__bytes\n"
+                "end subroutine\nend interface\n%scall cufc_set_span_of_any(%s)\nend block",
                 dummy_type(array), deferred_shape(array->rank), condition, arguments);
 }
 

@@ -405,6 +405,7 @@ void rewrite_call(Term *call) {
       pass_along(actual);
     else if (actual)
       pass_argument(call, actual, dummy);
+    if (actual && !is_replaced(actual->source->span)) send_object_home(actual);
   }
   if (!object_is_passed) name_object(call->object);
   FOR_EACH(actual, call->operands)

@@ -161,10 +161,11 @@ void prepare_for_runtime(const Term *term); // which will get its descriptor
 // Each of these two returns the text, and puts before the statement what makes its descriptor right.
 const char *described(const Symbol *whole, const char *text); // `whole` is NULL if it is no whole variable or component
 const char *described_text(const Term *term);
-void set_span(const Term *term);                                 // the first half of that
-const char *describable(const Symbol *whole, const char *text);  // the second
-const char *span_setting(const Symbol *array, const char *text); // the lines that do so for an allocatable
+void set_span(const Term *term);                                // the first half of that
+const char *describable(const Symbol *whole, const char *text); // the second
 void note_association(const Stmt *associate);
+const Term *whole_array_in(const Term *designator);  // the array of which it is a section or a part
+const char *without_full_section(const Term *whole); // its text, as it was before prepare_for_runtime
 bool is_misplaced_section(const Term *term);
 bool can_be_described(const Term *variable);  // to the runtime, as it stands
 bool must_be_gathered(const Term *term);      // it is where the host can reach it, but has no right descriptor
@@ -216,8 +217,8 @@ Allocation with_bounds_of(const char *array, int rank);
 const char *new_array_like(const Term *model); // on the host, allocated, and undefined
 void allocate_place(Destination place, Allocation allocation);
 const char *sent_home(Destination place); // lines that move it to its memory, if it is allocated elsewhere
-// Lines that make an allocatable array fit for the runtime, if the host compiler allocated it: see cufc_adopt.
-const char *adopted(Destination place);
+// Lines that give an allocatable array the distance between its elements: see parts.c.
+const char *span_setting(const Symbol *array, const char *text);
 void rewrite_allocate(Stmt *statement);
 void spare_unallocated(const Stmt *statement);
 void bind_to_address(Term *allocatable, const char *address, const char *shape);
@@ -259,8 +260,14 @@ void prepare_openmp(StmtList list, int position);
 bool is_workshare(const Stmt *statement); // or its end
 void leave_to_one_thread(const Stmt *workshare, const Stmt *end);
 void send_private_data_home(Stmt *statement);
-void send_component_home(const Term *designator); // of what may be a thread's private copy of an object
 bool has_openmp(const Unit *unit);
+
+// private_objects.c
+void note_private_object(Symbol *symbol, const Stmt *directive, bool takes_value);
+void note_last_value(Symbol *symbol, const Stmt *end);
+void send_object_home(const Term *actual);
+void send_component_home(const Term *designator);
+void send_last_values_home(const Stmt *statement); // if it ends a construct
 
 // copies.c and offload.c
 void begin_keeping_data(Unit *unit);

@@ -24,39 +24,38 @@ bool has_openmp(const Unit *unit) {
   return found;
 }
 
-// The host compiler copies an object's components with memcpy, at a place where no call can be put.
-static void expect_copy_of(Symbol *symbol, const Stmt *directive) {
-  if (symbol->kind != SYMBOL_VARIABLE || !copies_deeply(complete(symbol)->type, SPACE_HOST)) return;
-  needs_shim = true;
-  add_once(unit_scope(directive->scope), SLOT_ENTRY, "call @expect_private_copies()");
-}
-
-static bool expect_implied_copy(Term *term, void *directive) {
-  if (term->kind == TERM_SYMBOL) expect_copy_of(term->symbol, directive);
+static bool note_implied_copy(Term *term, void *directive) {
+  if (term->kind == TERM_SYMBOL) note_private_object(term->symbol, directive, true);
   return true;
 }
 
-static bool implies_firstprivate(const Stmt *directive) {
+static bool implies_copies(const Stmt *directive) {
   const char *text = directive->span.statement->text;
-  return strcasestr(text, "task") || (strcasestr(text, "default") && strcasestr(text, "firstprivate"));
+  return strcasestr(text, "task") || (strcasestr(text, "default") && strcasestr(text, "private"));
 }
 
-// Any procedure may be given such a copy, so each use is where the component moves. One at home costs a look-up.
-void send_component_home(const Term *designator) {
-  for (const Term *part = designator; host_options.openmp && is_subobject(part); part = operand(part, 0)) {
-    if (!whole_symbol(part) || !has(part->symbol, ATTR(ALLOCATABLE)) || symbol_space(part->symbol) == SPACE_HOST)
-      continue;
-    // Only an array's descriptor can be changed behind the host compiler's back.
-    bool is_adoptable = part->rank && !part->type.polymorphic;
-    if (!can_come_before(part) || !can_name_type(part->type) || !(is_adoptable || is_definable(part))) continue;
-    before("%s", is_adoptable ? adopted(destination_of(part)) : sent_home(destination_of(part)));
-    return;
+// The statement after which a construct's last values are in place, or NULL if threads may get there before that.
+static const Stmt *end_of_construct(StmtList list, int position) {
+  bool has_sections = strcasestr(list.items[position]->span.statement->text, "sections");
+  for (int i = position + 1; i < list.count; i++) {
+    const Stmt *statement = list.items[i];
+    const char *text = statement->span.statement->text;
+    bool ends_something = is_openmp(statement) && starts_with_word(statement, "end");
+    bool names_loop = strcasestr(text, "do") || strcasestr(text, "loop") || strcasestr(text, "simd");
+    bool is_end = ends_something && (has_sections ? strcasestr(text, "sections") != NULL : names_loop);
+    if (is_end) return strcasestr(text, "nowait") ? NULL : statement;
+    if (!has_sections && i > position + 1) break;
   }
+  bool governs_loop = position + 1 < list.count && list.items[position + 1]->kind == STMT_DO;
+  return governs_loop && !strcasestr(list.items[position]->span.statement->text, "nowait") ? list.items[position + 1]
+                                                                                           : NULL;
 }
 
-static void note_private(const Stmt *directive, Name clause, Span span) {
+static void note_private(const Stmt *directive, const Stmt *end, Name clause, Span span) {
   Symbol *symbol = lookup(directive->scope, name_of(span_text(span)));
-  if (symbol && is_one_of(clause, " firstprivate lastprivate copyprivate copyin ")) expect_copy_of(symbol, directive);
+  if (symbol && is_one_of(clause, " private firstprivate lastprivate copyprivate copyin "))
+    note_private_object(symbol, directive, !equal(clause, "private"));
+  if (symbol && end && equal(clause, "lastprivate")) note_last_value(symbol, end);
   if (!symbol || symbol_space(symbol) == SPACE_HOST) return;
   if (is_device_space(symbol_space(symbol)) && is_one_of(clause, " if num_threads final priority schedule "))
     error_at(span_location(span), "'%s' is in device memory, which OpenMP's '%s' cannot read", symbol->spelling,
@@ -95,7 +94,7 @@ static bool split_private(const Stmt *directive, ListClause list) {
   StringList kept = {0}, moved = {0};
   FOR_EACH(name, list.names) {
     bool moves = needs_first_value(directive, list.clause, name);
-    if (moves) expect_copy_of(lookup(directive->scope, name_of(span_text(name))), directive);
+    if (moves) note_private_object(lookup(directive->scope, name_of(span_text(name))), directive, true);
     PUSH(*(moves ? &moved : &kept), span_text(name));
   }
   if (!moved.count || strchr(span_text(list.whole), '/')) return false;
@@ -104,7 +103,7 @@ static bool split_private(const Stmt *directive, ListClause list) {
   return true;
 }
 
-static void note_clauses(const Stmt *directive) {
+static void note_clauses(const Stmt *directive, const Stmt *end) {
   const SourceStatement *statement = directive->span.statement;
   const char *text = statement->text;
   ListClause list = {.clause = ""};
@@ -117,7 +116,7 @@ static void note_clauses(const Stmt *directive) {
     while (is_name_character(text[word.end])) word.end++;
     if (word.end == at) continue;
     if (!depth) list = (ListClause){.clause = name_of(span_text(word)), .whole = word};
-    if (depth == 1) note_private(directive, list.clause, word);
+    if (depth == 1) note_private(directive, end, list.clause, word);
     if (depth == 1) PUSH(list.names, word);
     at = word.end - 1;
   }
@@ -144,12 +143,12 @@ void send_private_data_home(Stmt *statement) {
 void prepare_openmp(StmtList list, int position) {
   const Stmt *directive = list.items[position];
   if (starts_with_word(directive, "declare")) return;
-  note_clauses(directive);
+  begin_work(directive->scope, span_location(directive->span));
+  note_clauses(directive, end_of_construct(list, position));
   if (starts_with_word(directive, "threadprivate")) return;
   if (starts_with_word(directive, "end") || starts_with_word(directive, "section")) return;
-  if (implies_firstprivate(directive))
-    walk_terms((StmtList){list.items + position, list.count - position, 0}, expect_implied_copy, (void *)directive);
-  begin_work(directive->scope, span_location(directive->span));
+  if (implies_copies(directive))
+    walk_terms((StmtList){list.items + position, list.count - position, 0}, note_implied_copy, (void *)directive);
   bool opens_region = starts_with_word(directive, "parallel");
   int left = list.count - position;
   guard_all((StmtList){list.items + position, opens_region || left < 2 ? left : 2, 0});

@@ -59,9 +59,15 @@ static bool may_lack_span(const Symbol *array, Space space) {
          !array->type.polymorphic && !is_device_space(space); // which gets it on its way there
 }
 
-static const Term *whole_array_in(const Term *designator) {
+const Term *whole_array_in(const Term *designator) {
   while (!whole_symbol(designator)) designator = operand(designator, 0);
   return designator;
+}
+
+const char *without_full_section(const Term *whole) {
+  const char *text = text_of(whole);
+  size_t length = strlen(text);
+  return text[length - 1] == ')' ? substring(text, length - strlen(deferred_shape(whole->rank))) : text;
 }
 
 // Setting the span takes an interface, which a private type does not allow.
@@ -98,10 +104,6 @@ const char *declared_part(Term *polymorphic) {
   return copy;
 }
 
-const char *span_setting(const Symbol *array, const char *text) {
-  return host_has_bug(BUG_UNSET_SPAN) ? adopted((Destination){text, (Symbol *)array, SPACE_HOST}) : "";
-}
-
 static Map associations; // from an associate name to its statement
 
 void note_association(const Stmt *associate) {
@@ -127,11 +129,7 @@ void set_span(const Term *term) {
   term = whole_array_in(term);
   if (term->symbol->selector) set_span_of_selector(term->symbol);
   if (is_untyped_object || !may_lack_span(term->symbol, term_space(term)) || !can_come_before(term)) return;
-  const char *text = text_of(term);
-  if (is_temporary(text)) return;
-  size_t length = strlen(text);
-  if (text[length - 1] == ')') length -= strlen(deferred_shape(term->rank)); // from prepare_for_runtime
-  before("%s", span_setting(term->symbol, substring(text, length)));
+  if (!is_temporary(text_of(term))) before("%s", span_setting(term->symbol, without_full_section(term)));
 }
 
 // A section of the whole, which gfortran cannot see to be one, so that it makes a new descriptor for it.

@@ -55,6 +55,7 @@ static void rewrite_association(const Stmt *statement, Term *term) {
   if (is_selector || (statement->right && term == statement->right->term)) {
     if (term->rank || term_space(term) != SPACE_HOST) name_once(term);
     send_component_home(term);
+    send_object_home(term);
     point_by_strides(term);
   }
   if (!is_selector || is_designator(term) || term_space(term) != SPACE_HOST) return;
@@ -292,6 +293,7 @@ void rewrite_statements(StmtList list) {
     // A BLOCK just after a directive would be all that it governs.
     if (previous && is_openmp(previous) && !is_directed && is_executable(statement) && has_work())
       add_lines(edit_ahead_of(statement), SLOT_BEFORE, "continue");
+    send_last_values_home(statement);
     makes_calls |= workshare && is_executable(statement) && has_work();
     if (is_workshare(statement)) {
       if (makes_calls) leave_to_one_thread(workshare, statement);
