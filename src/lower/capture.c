@@ -91,6 +91,7 @@ static void map_argument(IrArgument *argument, const Term *term) {
   bool is_own = argument->kind == CUFC_ARG_VALUE && term->kind == TERM_SYMBOL && !term->type.derived &&
                 (nest->dialect->owns_scalars || transport == TRANSPORT_BY_VALUE);
   argument->flags = is_own || is_device_space(term_space(term)) ? 0 : CUFC_MAPPED;
+  LAST(frame->loop->host->pushes).is_copied = argument->kind != CUFC_ARG_VALUE && argument->flags & CUFC_MAPPED;
   if (has_open_end(last)) argument->flags |= CUFC_OPEN_ENDED;
   if (seems_longer_than_declared(term)) argument->flags |= CUFC_FALSE_SIZE;
   if (last->is_always_present) argument->flags |= CUFC_ALWAYS_PRESENT;

@@ -10,6 +10,7 @@ typedef struct {
   Term *term;
   bool with_bounds; // its lower bounds go along
   bool is_outcome;  // a scalar that the launch sets
+  bool is_copied;   // the kernel gets the address of a device copy
   bool is_length;   // only the length of the string goes
   Footprint footprint;
 } Pushed;

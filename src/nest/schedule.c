@@ -152,6 +152,16 @@ static bool roles_suit(const Nest *nest, int number) {
   return true;
 }
 
+// The outer loop's mask is evaluated anew in every iteration of the inner one.
+static bool can_repeat_mask(const Stmt *outer) {
+  Effects mask = mask_effects(outer);
+  FOR_EACH(access, mask.accesses)
+    if (may_change(effects_of(outer->body), access.place)) return false;
+  FOR_EACH(variable, mask.outside)
+    if (may_change(effects_of(outer->body), variable_place(variable))) return false;
+  return true;
+}
+
 static bool can_join(const Nest *nest, int number) {
   Level level = nest->levels.items[number];
   const Stmt *outer = nest->levels.items[number - 1].loop;
@@ -161,7 +171,7 @@ static bool can_join(const Nest *nest, int number) {
     // The host works the limits out even if no iteration would get to them.
     bool may_trap = false;
     walk_term(level.control, find_division, &may_trap);
-    return !may_trap && (level.loop == outer || !has_disturbed_mask(level.loop));
+    return !may_trap && (level.loop == outer || (can_repeat_mask(outer) && !has_disturbed_mask(level.loop)));
   }
   FOR_EACH(statement, outer->body)
     if (statement->kind == STMT_ASSIGN && !can_repeat(nest, statement, level.loop)) return false;

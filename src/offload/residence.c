@@ -14,7 +14,7 @@ void check_lifetimes(Region *region) {
     const Term *term = pushed.term;
     if (!is_designator(term)) continue;
     // Nor does it ask for a number or a string that stands alone.
-    bool is_unasked = !term->rank && !term->type.derived && transport_of(nest, place_of(term)) == TRANSPORT_DEVICE_COPY;
+    bool is_unasked = !term->rank && !term->type.derived && pushed.is_copied;
     region->is_fleeting |= is_unasked || ((term->rank || term->type.derived) && !lasts_until_return(term));
   }
 }

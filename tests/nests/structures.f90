@@ -30,5 +30,11 @@ program structures
   end do
   !$acc end kernels
   if (e%inner%b /= 7 .or. word /= 'a0c' .or. sum(got) /= 3100) error stop 2
+  do concurrent (i = 1:500)
+    word = 'xyz'
+    word(4:4) = achar(48 + mod(i, 7))
+    got(i) = index(word, '0')
+  end do
+  if (word(:3) /= 'xyz' .or. sum(got) /= 4 * 71) error stop 3
   print *, 'PASS'
 end program
