@@ -70,7 +70,7 @@ void cufc_set_span_of_any_(Object *array, const long long *bytes) {
 }
 
 #define SET_SPAN(code)                                                                                                 \
-  __typeof__(cufc_set_span_of_any_) cufc_adopt_##code##_ __attribute__((alias("cufc_set_span_of_any_")))
+  __typeof__(cufc_set_span_of_any_) cufc_set_span_##code##_ __attribute__((alias("cufc_set_span_of_any_")))
 SET_SPAN(i1);
 SET_SPAN(i2);
 SET_SPAN(i4);

@@ -75,7 +75,7 @@ const char *span_setting(const Symbol *array, const char *text) {
   if (!host_has_bug(BUG_UNSET_SPAN)) return "";
   const char *condition = has(array, ATTR(OPTIONAL)) ? format("if (@present(%s)) ", text) : "";
   const char *arguments = format("%s, @storage_size(%s, 8) / 8", text, text);
-  if (is_plain(array->type)) return format("%scall @adopt(%s, 0_8, @nul)", condition, arguments);
+  if (is_plain(array->type)) return format("%scall @set_span(%s)", condition, arguments);
   if (!can_name_type(array->type) || array->form == FORM_ASSUMED_RANK) return "";
   return format("block\ninterface\npure subroutine cufc_set_span_of_any(cufc__a, cufc__bytes)\nimport\n"
                 "%s, allocatable, target, intent(in) :: cufc__a%s\ninteger(8), intent(in) :: cufc__bytes\n"
