@@ -100,6 +100,7 @@ lint-scripts:
 lint-python: $(BUILD)/python/bin/ruff
 	@$< check --quiet --no-cache .
 	@$(BUILD)/python/bin/mypy --strict --no-error-summary --cache-dir=$(BUILD)/lint/mypy $(wildcard bench/*.py tools/*.py examples/projects/*/*.py)
+	@$(BUILD)/python/bin/mypy --strict --no-error-summary --cache-dir=$(BUILD)/lint/mypy tests/offload/random_nests
 
 $(BUILD)/python/bin/ruff:
 	python3 -m venv $(BUILD)/python
