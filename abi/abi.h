@@ -86,7 +86,6 @@ enum {
   CUFC_MAY_OVERRUN = 1024, // a dummy, which may be declared larger than its argument; see cufc_push_footprint
   CUFC_FALSE_SIZE = 2048,  // declared x(1), but used as a longer array
   CUFC_SNAPSHOT = 4096,    // the kernel gets a copy, made at the launch
-  CUFC_IN_PIECES = 8192,   // sections of it may be present, each by itself
 };
 
 // What a data clause of OpenACC does: one of the first five, and any of the others. An update that is also

@@ -48,7 +48,7 @@ void cufc_reach(char *start, char *end) {
 typedef struct {
   Use *items;
   int count, how;
-  bool reaches_managed, lacks_result;
+  bool reaches_managed, lacks_result, has_footprint;
   bool has_present_scalar; // so the host may have worked out footprints from stale values
 } Uses;
 
@@ -65,20 +65,16 @@ static void note_scalar(const CufcArgument *argument, Pushed *item, void *uses) 
   ((Uses *)uses)->has_present_scalar |= is_mapped_scalar && overlaps_present_data(base, base + 1);
 }
 
-static bool is_partly_present(const Use *use) {
-  const Mapping *first = mapping_over(use->start, use->end);
-  return first && (first->start > use->start || first->end < use->end) && overlaps_present_data(use->start, use->end);
-}
-
 // A copy that stays on the device had best be whole, since the next launch may want the rest.
 static bool goes_by_footprint(const Uses *uses, const Use *use, AddressRange footprint) {
   int flags = use->argument->flags;
   if (!footprint.start || use->is_in_place) return false;
   if (flags & CUFC_OPEN_ENDED) return !overlaps_present_data(use->start, use->start + 1);
-  if (is_partly_present(use)) return !uses->has_present_scalar;
+  if (uses->has_present_scalar || flags & CUFC_ALWAYS_PRESENT) return false;
+  const Mapping *first = mapping_over(use->start, use->end);
+  if (first && !is_cache(first)) return first->start > use->start || first->end < use->end; // it is partly present
   bool is_trusted = !(flags & CUFC_MAY_OVERRUN) && (!(uses->how & CUFC_HAND_BACK) || !view_is_contiguous(&use->view));
-  return !is_trusted && !uses->has_present_scalar && !(flags & CUFC_ALWAYS_PRESENT) &&
-         !overlaps_present_data(use->start, use->end);
+  return !is_trusted || (first && overlaps_present_data(use->start, use->end));
 }
 
 static void note_use(const CufcArgument *argument, Pushed *item, void *context) {
@@ -103,6 +99,7 @@ static void note_use(const CufcArgument *argument, Pushed *item, void *context) 
   if (goes_by_footprint(uses, use, item->footprint) || checks_extent) {
     use->start = item->footprint.start;
     use->end = item->footprint.end;
+    uses->has_footprint = true;
   } else {
     item->footprint = (AddressRange){0};
   }
@@ -115,11 +112,12 @@ static void note_use(const CufcArgument *argument, Pushed *item, void *context) 
 static void find_uses(const CufcKernel *kernel, Uses *uses) {
   // Other threads cannot know of a copy that outlasts the launch.
   if (is_one_of_several_threads()) uses->how |= CUFC_HAND_BACK;
-  bool may_have_footprint = uses->how & CUFC_HAND_BACK;
-  for (int i = 0; i < kernel->argument_count; i++)
-    may_have_footprint |= kernel->arguments[i].flags & (CUFC_MAY_OVERRUN | CUFC_IN_PIECES);
-  if (may_have_footprint) visit_arguments(kernel, note_scalar, uses);
   visit_arguments(kernel, note_use, uses);
+  if (uses->has_footprint) visit_arguments(kernel, note_scalar, uses);
+  if (uses->has_present_scalar) {
+    uses->count = 0;
+    visit_arguments(kernel, note_use, uses);
+  }
   reach_count = 0;
 }
 

@@ -18,7 +18,9 @@ const char *index_after(const Term *control); // the loop has ended
 void push_footprint(Pushed pushed);           // of the array that was pushed last
 const char *cost_on_host(const Nest *nest);   // in operations
 StringList shape_tests(const Nest *nest);     // if one fails, the assignment would allocate its variable
-StringList entry_tests(const Nest *nest);     // if one fails, the limits of inner loops may mean nothing
+const char *entry_test(const char *first, const char *last,
+                       const char *step); // that a loop has trips; step may be NULL
+StringList entry_tests(const Nest *nest); // if one fails, the limits of inner loops may mean nothing
 const char *one_thread_test(const Chevrons *chevrons);
 
 // offload.c

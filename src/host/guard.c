@@ -102,14 +102,17 @@ StringList shape_tests(const Nest *nest) {
   return tests;
 }
 
+const char *entry_test(const char *first, const char *last, const char *step) {
+  return step ? format("(@int(%s, 8) - (%s) + (%s)) / (%s) > 0", last, first, step, step)
+              : format("(%s) >= (%s)", last, first);
+}
+
 StringList entry_tests(const Nest *nest) {
   StringList tests = {0};
   for (int i = 0; i + 1 < nest->levels.count && nest->statement->kind == STMT_DO; i++) {
     const Term *control = nest->levels.items[i].control;
-    const char *first = term_text(operand(control, 0)), *last = term_text(operand(control, 1));
-    const char *step = operand(control, 2) ? term_text(operand(control, 2)) : NULL;
-    PUSH(tests, step ? format("((%s) - (%s) + (%s)) / (%s) > 0", last, first, step, step)
-                     : format("(%s) >= (%s)", last, first));
+    PUSH(tests, entry_test(term_text(operand(control, 0)), term_text(operand(control, 1)),
+                           operand(control, 2) ? term_text(operand(control, 2)) : NULL));
   }
   return tests;
 }

@@ -10,16 +10,29 @@ static const char *lane_limits(const Nest *nest) {
   return tests.count ? format("1, @merge(32, 1, %s), 1", join(tests, " .or. ")) : "1, 32, 1";
 }
 
+// The program evaluates an inner loop's limits only if the loops around it have trips. Otherwise they may well divide
+// by zero, or name what is absent.
+static const char *guarded_limit(Term *limit, StringList entries) {
+  read_value(limit);
+  if (!limit || !entries.count || is_safe_to_evaluate(limit)) return limit ? text_of(limit) : "1";
+  const char *value = new_scalar("integer(8)");
+  before("%s = 1\nif (%s) %s = %s", value, join(entries, " .and. "), value, text_of(limit));
+  return value;
+}
+
 // The first value, the last and the step of each level, innermost first.
 static const char *limits_of(const Nest *nest) {
-  StringList limits = {0};
+  StringList limits = {0}, entries = {0};
+  const char **of_level = NEW_ARRAY(const char *, 3 * nest->levels.count + 1);
+  FOR_EACH(level, nest->levels) {
+    const char **own = &of_level[3L * level_index];
+    bool is_inner = level.loop != nest->levels.items[0].loop;
+    for (int k = 0; k < 3; k++) own[k] = guarded_limit(operand(level.control, k), is_inner ? entries : (StringList){0});
+    if (!has_call(level.control)) PUSH(entries, entry_test(own[0], own[1], operand(level.control, 2) ? own[2] : NULL));
+  }
   if (nest->has_lanes) PUSH(limits, lane_limits(nest));
   for (int i = nest->levels.count - 1; i >= 0; i--)
-    for (int k = 0; k < 3; k++) {
-      Term *limit = operand(nest->levels.items[i].control, k);
-      read_value(limit);
-      PUSH(limits, limit ? text_of(limit) : "1");
-    }
+    for (int k = 0; k < 3; k++) PUSH(limits, of_level[3 * i + k]);
   if (nest->shape) name_object(nest->shape);
   // A reduction has a result even for an empty shape, so it needs an iteration.
   for (int i = 1; nest->shape && i <= nest->shape->rank; i++)

@@ -59,7 +59,6 @@ static void note_footprint(IrArgument *argument, const Term *term) {
   if (!loop->survey) loop->survey = survey_of(nest, 0);
   LAST(loop->host->pushes).footprint = footprint_of(loop->survey, array);
   if (may_overrun) argument->flags |= CUFC_MAY_OVERRUN;
-  if (may_be_in_pieces) argument->flags |= CUFC_IN_PIECES;
 }
 
 // What is used as a whole, or only where the declaration says, may well have just one element.

@@ -193,7 +193,8 @@ Operand *variable(Symbol *symbol, Location use) {
     return module_variable(symbol);
   bool is_local = is_thread_local(symbol) || (!frame->loop && unit_scope(symbol->owner) == frame->scope);
   if (!is_local && !map_get(&frame->given, symbol))
-    refuse(use, "'%s' is a host variable, which device code cannot reach", symbol->spelling);
+    refuse(use, "'%s' is a %s, which device code cannot reach", symbol->spelling,
+           symbol->kind == SYMBOL_VARIABLE ? "host variable" : "procedure that the host chooses at run time");
   bind_symbol(symbol, &pending);
   Operand *object = new_variable(complete(symbol));
   bind_symbol(symbol, object);

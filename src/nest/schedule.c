@@ -97,11 +97,15 @@ static bool has_invariant_limits(const Nest *nest, const Term *control) {
   return !search.varies;
 }
 
-static bool find_division(Term *term, void *found) {
-  bool divides = (term->kind == TERM_BINARY && equal(term->name, "/")) || is_intrinsic(term, "mod") ||
-                 is_intrinsic(term, "modulo");
-  *(bool *)found |= divides && !fold(operand(term, 1));
-  return true;
+// The host works limits out beforehand, and cannot tell whether a mask would let any iteration get to them.
+static bool may_trap_under_mask(const Nest *nest, Level inner) {
+  bool is_masked = false, is_safe = true;
+  FOR_EACH(level, nest->levels) {
+    if (level.loop == inner.loop) break;
+    is_masked |= level.loop->kind != STMT_DO && level.loop->left;
+  }
+  for (int i = 0; i < 3; i++) is_safe &= is_safe_to_evaluate(operand(inner.control, i));
+  return is_masked && !is_safe;
 }
 
 // A statement between two loops is repeated in every iteration of the inner one.
@@ -166,13 +170,9 @@ static bool can_join(const Nest *nest, int number) {
   Level level = nest->levels.items[number];
   const Stmt *outer = nest->levels.items[number - 1].loop;
   if (level.loop == nest->levels.items[0].loop) return nest->promise != PROMISE_NONE || !check_unpromised(nest, level);
-  if (!has_invariant_limits(nest, level.control)) return false;
-  if (level.loop->kind == STMT_CONCURRENT) {
-    // The host works the limits out even if no iteration would get to them.
-    bool may_trap = false;
-    walk_term(level.control, find_division, &may_trap);
-    return !may_trap && (level.loop == outer || (can_repeat_mask(outer) && !has_disturbed_mask(level.loop)));
-  }
+  if (!has_invariant_limits(nest, level.control) || may_trap_under_mask(nest, level)) return false;
+  if (level.loop->kind == STMT_CONCURRENT)
+    return level.loop == outer || (can_repeat_mask(outer) && !has_disturbed_mask(level.loop));
   FOR_EACH(statement, outer->body)
     if (statement->kind == STMT_ASSIGN && !can_repeat(nest, statement, level.loop)) return false;
   bool is_vouched_for = nest->promise != PROMISE_NONE;
