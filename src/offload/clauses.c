@@ -101,8 +101,12 @@ bool is_indirect_scalar(const Term *term) {
 }
 
 static bool is_used_outside(StmtList list, const char *clause, const Place *place) {
-  FOR_EACH(statement, list) {
-    if (is_in_clause(statement->directive, clause, place) || !may_use(effects_of(list_of(statement)), place)) continue;
+  const Stmt *previous = NULL;
+  AccessList mentions = accesses_within(effects_of(list), variable_place(place->root));
+  FOR_EACH(mention, mentions) {
+    const Stmt *statement = list.items[mention.statement];
+    if (statement == previous || is_in_clause(statement->directive, clause, place)) continue;
+    previous = statement;
     FOR_EACH(access, own_effects(statement)->accesses)
       if (are_nested(access.place, place)) return true;
     if (is_used_outside(statement->body, clause, place) || is_used_outside(statement->branches, clause, place))
