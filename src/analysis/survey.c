@@ -6,32 +6,9 @@
 //     call clear(c(k + 1:k + n))    ! c, from j*n - n + 1 to j*n
 //
 // When unsure, a subscript has no bounds, and an argument is used all over.
-#include "analysis/analysis.h"
+#include "analysis/surveyor.h"
 
 enum { MOST_CALLEE_STATEMENTS = 20000, DEEPEST_CALL = 16 };
-
-// What an integer variable holds.
-typedef struct {
-  Polynomial value;
-  int labels; // that had been passed when it was set; -1 if no jump can change it
-} Holding;
-
-// The data that a designator means.
-typedef struct {
-  Reference reference; // its place, name and path; no place if the data belongs to the iteration
-  int open_rank;       // of a whole array whose subscripts may yet follow
-  bool is_final;       // further selections cannot be compared
-} Target;
-
-typedef struct {
-  Survey *survey;
-  const Effects *effects; // of the whole loop
-  Map holdings;           // by place
-  Map targets;            // of dummies and associate names
-  Map unknowns;           // by term_key
-  Map open_callees;       // their scopes
-  int labels, order, depth, callee_statements;
-} Surveyor;
 
 // Where the walk is within an iteration.
 typedef struct {
@@ -40,247 +17,11 @@ typedef struct {
   Term *outer_call; // that the loop itself makes, if this is in a callee
 } Point;
 
-static bool belongs_to_callee(const Surveyor *surveyor, const Symbol *symbol) {
-  return !symbol->storage && map_get(&surveyor->open_callees, unit_scope(symbol->owner));
-}
-
-typedef struct {
-  const Surveyor *surveyor;
-  bool is_found;
-} CalleeSearch;
-
-static bool find_callee_variable(Term *term, void *context) {
-  CalleeSearch *search = context;
-  if (term->kind == TERM_SYMBOL && term->symbol->kind == SYMBOL_VARIABLE)
-    search->is_found |= belongs_to_callee(search->surveyor, term->symbol);
-  return true;
-}
-
-static Polynomial invariant_value(Surveyor *surveyor, Term *term) {
-  CalleeSearch search = {surveyor, false};
-  walk_term(term, find_callee_variable, &search);
-  if (search.is_found || !is_invariant(surveyor->effects, term)) return NULL;
-  Unknown *unknown = map_get(&surveyor->unknowns, term_key(term));
-  if (!unknown) {
-    map_put(&surveyor->unknowns, term_key(term), unknown = new_unknown(term));
-    unknown->is_in_callee = surveyor->depth > 0;
-  }
-  return unknown_polynomial(unknown);
-}
-
-static Polynomial value_of(Surveyor *surveyor, Term *term) {
-  int64_t value;
-  if (!term || term->type.class != TYPE_INTEGER || term->rank) return NULL;
-  if (fold_integer(term, &value)) return constant_polynomial(value);
-  if (term->kind == TERM_PAREN) return value_of(surveyor, operand(term, 0));
-  const Holding *holding =
-      is_designator(term) && names_whole_place(term) ? map_get(&surveyor->holdings, place_of(term)) : NULL;
-  if (holding) return holding->labels < 0 || holding->labels == surveyor->labels ? holding->value : NULL;
-  bool is_operation = term->kind == TERM_UNARY || term->kind == TERM_BINARY;
-  if (!is_operation || !is_one_of(term->name, " + - * ")) return invariant_value(surveyor, term);
-  Polynomial left = term->kind == TERM_UNARY ? constant_polynomial(0) : value_of(surveyor, operand(term, 0));
-  Polynomial right = value_of(surveyor, LAST(term->operands));
-  if (equal(term->name, "*")) return times(left, right);
-  return equal(term->name, "+") ? plus(left, right) : minus(left, right);
-}
-
-bool has_constant_difference(Term *a, Term *b, int64_t *difference) {
-  Surveyor surveyor = {.effects = effects_of((StmtList){0})};
-  return is_constant_polynomial(minus(value_of(&surveyor, a), value_of(&surveyor, b)), difference);
-}
-
-static void hold(Surveyor *surveyor, const Place *place, Polynomial value, bool survives_jumps) {
-  map_put(&surveyor->holdings, place, NEW(Holding, value, survives_jumps ? -1 : surveyor->labels));
-}
-
-static void forget_changes(Surveyor *surveyor, const Effects *effects) {
-  FOR_EACH(access, effects->accesses)
-    if (access.writes) map_put(&surveyor->holdings, access.place, NULL);
-  FOR_EACH(variable, effects->outside)
-    if (effects->writes_outside) map_put(&surveyor->holdings, variable_place(variable), NULL);
-}
-
-// The loops of a blocked nest end at min(first + size - 1, n), and it is the first of those that tells blocks apart.
-static Polynomial bound_on(Surveyor *surveyor, Term *limit, bool is_upper) {
-  Polynomial bound = value_of(surveyor, limit);
-  if (bound || !limit || !is_intrinsic(limit, is_upper ? "min" : "max")) return bound;
-  FOR_EACH(argument, limit->operands) {
-    Polynomial value = value_of(surveyor, argument);
-    if (value && (!bound || all_unknowns(bound, is_not_index))) bound = value;
-  }
-  return bound;
-}
-
-// Of a subscript, or of a range or loop control, whose operands are the first value, the last and the step.
-static Extent extent_of(Surveyor *surveyor, Term *term) {
-  if (term->kind != TERM_RANGE && term->kind != TERM_IMPLIED_DO) {
-    Polynomial value = value_of(surveyor, term);
-    return (Extent){.least = value, .most = value, .first = value, .is_exact = value != NULL};
-  }
-  Extent extent = {.first = value_of(surveyor, operand(term, 0)), .stride = 1, .is_range = true};
-  if (operand(term, 2) && !fold_integer(operand(term, 2), &extent.stride)) extent.stride = 0;
-  if (!extent.stride) return extent;
-  extent.least = bound_on(surveyor, operand(term, extent.stride < 0), false);
-  extent.most = bound_on(surveyor, operand(term, extent.stride > 0), true);
-  extent.is_exact = extent.stride == 1 || extent.stride == -1;
-  for (int i = 0; i < 2; i++) extent.is_exact &= !operand(term, i) || value_of(surveyor, operand(term, i));
-  return extent;
-}
-
-static Unknown *new_index(Surveyor *surveyor, Term *control, const Unknown *outer) {
-  Extent extent = extent_of(surveyor, control);
-  Polynomial last = value_of(surveyor, operand(control, 1));
-  Polynomial step = operand(control, 2) ? value_of(surveyor, operand(control, 2)) : constant_polynomial(1);
-  Unknown *index = new_unknown(NULL);
-  *index = (Unknown){.number = index->number,
-                     .least = extent.least,
-                     .most = extent.most,
-                     .first = extent.first,
-                     .slack = times(minus(last, extent.first), step),
-                     .step = extent.stride,
-                     .outer = outer};
-  if (extent.is_exact) {
-    index->final = last;
-  } else if (all_unknowns(extent.first, is_not_index) && all_unknowns(index->slack, is_not_index)) {
-    Unknown *final = new_unknown(control);
-    final->is_final = true;
-    final->is_in_callee = surveyor->depth > 0;
-    index->final = unknown_polynomial(final);
-  }
-  return index;
-}
-
 static void enter_loop(Point *point, Unknown *index, const Term *control) {
   index->outer = point->site.index;
   point->site.index = index;
   if (control->symbol->type.class == TYPE_INTEGER)
-    hold(point->surveyor, variable_place(control->symbol), unknown_polynomial(index), true);
-}
-
-static void add_selection(Target *target, Selection selection) {
-  if (target->is_final) return;
-  target->reference.path.capacity = target->reference.path.count; // it may be shared, so it must be copied
-  PUSH(target->reference.path, selection);
-}
-
-static void select_all_elements(Target *target) {
-  for (; target->open_rank; target->open_rank--)
-    add_selection(target, (Selection){SELECT_SUBSCRIPT, .extent = {.is_range = true, .is_exact = true}});
-}
-
-static Target target_of(Surveyor *surveyor, const Term *term) {
-  if (term->kind == TERM_SYMBOL) {
-    const Target *known = map_get(&surveyor->targets, term->symbol);
-    if (known) return *known;
-    bool is_own = is_declared_in(surveyor->effects, term->symbol) || belongs_to_callee(surveyor, term->symbol);
-    return (Target){{.place = is_own ? NULL : place_of(term), .name = term->symbol}, .open_rank = term->rank};
-  }
-  Target target = target_of(surveyor, operand(term, 0));
-  if (!target.reference.place) return target;
-  if (term->kind == TERM_SUBSCRIPT) target.open_rank = 0;
-  select_all_elements(&target);
-  for (int i = 1; i < term->operands.count; i++)
-    add_selection(&target, (Selection){SELECT_SUBSCRIPT, .extent = extent_of(surveyor, operand(term, i))});
-  if (term->kind != TERM_COMPONENT || target.is_final) return target;
-  add_selection(&target, (Selection){SELECT_COMPONENT, .identity = term->symbol});
-  target.reference.place = component_place(target.reference.place, term->symbol);
-  target.open_rank = term->symbol->rank;
-  return target;
-}
-
-static Polynomial lower_bound(Surveyor *surveyor, const Symbol *array, int dimension) {
-  if (array->form == FORM_DEFERRED || !array->bounds) return NULL;
-  Term *lower = array->bounds[dimension].lower;
-  return lower ? value_of(surveyor, lower) : constant_polynomial(1);
-}
-
-// Whether subscripts of the dummy mean what they would of the actual argument.
-static bool has_same_bounds(Surveyor *surveyor, const Symbol *dummy, const Symbol *actual) {
-  if (dummy->form == FORM_DEFERRED || dummy->selector) return true;
-  bool is_same = dummy->rank == actual->rank && (dummy->form == FORM_ASSUMED_SHAPE || dummy->rank == 1);
-  int64_t constant;
-  for (int i = 0; is_same && i < dummy->rank; i++) {
-    Polynomial lower = lower_bound(surveyor, actual, i);
-    is_same = is_constant_polynomial(lower, &constant) && lower == lower_bound(surveyor, dummy, i);
-  }
-  return is_same;
-}
-
-// Subscripts of two views can be compared if their ranges and bounds are the same, and the same in all iterations.
-static const void *view_key(Surveyor *surveyor, const Target *target, const Symbol *name, const Term *actual) {
-  Text key = {0};
-  PolynomialList values = {0};
-  text_printf(&key, "%p %d", (const void *)term_key(actual), name->form);
-  FOR_EACH(selection, target->reference.path) {
-    bool is_whole = selection.extent.is_exact && !selection.extent.least && !selection.extent.most;
-    if (!selection.extent.is_range || is_whole) continue;
-    PUSH(values, selection.extent.is_exact ? selection.extent.least : NULL);
-    PUSH(values, selection.extent.most);
-  }
-  for (int i = 0; i < name->rank && name->bounds; i++) {
-    PUSH(values, lower_bound(surveyor, name, i));
-    if (i + 1 < name->rank && name->form != FORM_ASSUMED_SHAPE) PUSH(values, value_of(surveyor, name->bounds[i].upper));
-  }
-  FOR_EACH(value, values) {
-    if (!all_unknowns(value, is_not_index)) return NULL;
-    text_printf(&key, " %p", (const void *)value);
-  }
-  return actual->rank && !has_vector_subscript(actual) ? name_of(key.data) : NULL;
-}
-
-static Polynomial declared_extent(Surveyor *surveyor, const Symbol *array, int dimension) {
-  if (array->form != FORM_EXPLICIT && array->form != FORM_ASSUMED_SIZE) return NULL;
-  Polynomial span = minus(value_of(surveyor, array->bounds[dimension].upper), lower_bound(surveyor, array, dimension));
-  return plus(span, constant_polynomial(1));
-}
-
-// Its bounds were worked out on entry, so they are of use only if their variables have not changed since.
-static bool has_lasting_bounds(const Symbol *array) {
-  const Effects *procedure = effects_of(unit_scope(array->owner)->unit->body);
-  bool lasts = array->bounds != NULL;
-  for (int i = 0; lasts && i < array->rank; i++)
-    lasts = is_invariant(procedure, array->bounds[i].lower) && is_invariant(procedure, array->bounds[i].upper);
-  return lasts;
-}
-
-// An element that is passed for an array stands for as many elements as that has: a run of them, or whole columns.
-static void widen_to_sequence(Surveyor *surveyor, Target *target, const Symbol *dummy, const Term *element) {
-  const Symbol *array = element->kind == TERM_SUBSCRIPT ? operand(element, 0)->symbol : NULL;
-  if (!array || target->is_final) return;
-  Polynomial size = constant_polynomial(1), columns = size;
-  for (int i = 0; dummy && i < dummy->rank; i++) size = times(size, declared_extent(surveyor, dummy, i));
-  if (!dummy || dummy->type.class == TYPE_CHARACTER || has_false_size((Symbol *)dummy)) size = NULL;
-  Selection *subscripts = target->reference.path.items + target->reference.path.count - array->rank;
-  bool is_known = size && has_lasting_bounds(array);
-  for (int i = 0; i < array->rank; i++) {
-    Extent *extent = &subscripts[i].extent;
-    Polynomial start = extent->first;
-    *extent = (Extent){.is_range = true};
-    if (size && array->rank == 1) {
-      extent->least = start;
-      extent->most = minus(plus(start, size), constant_polynomial(1));
-    }
-    is_known = is_known && start && start == lower_bound(surveyor, array, i);
-    columns = is_known ? times(columns, declared_extent(surveyor, array, i)) : NULL;
-    if (is_at_least(minus(columns, size), 0, NULL)) return;
-  }
-}
-
-// Gives a dummy or an associate name its target, or its value.
-static void bind_name(Surveyor *surveyor, Symbol *name, Term *actual) {
-  Target target = actual && is_variable(actual) && !has(name, ATTR(VALUE)) ? target_of(surveyor, actual) : (Target){0};
-  bool is_whole = actual && target.open_rank && target.open_rank == actual->rank && whole_symbol(actual);
-  if (target.reference.place && actual && name->rank &&
-      !(is_whole && has_same_bounds(surveyor, name, actual->symbol))) {
-    select_all_elements(&target);
-    const void *key = name->type.class == TYPE_CHARACTER ? NULL : view_key(surveyor, &target, name, actual);
-    if (!actual->rank) widen_to_sequence(surveyor, &target, name, actual);
-    add_selection(&target, (Selection){SELECT_VIEW, .identity = key});
-    target.open_rank = name->rank;
-  }
-  target.is_final |= actual && name->type.derived != actual->type.derived;
-  if (actual && !target.reference.access.term) target.reference.access.term = actual;
-  map_put(&surveyor->targets, name, arena_copy(&target, sizeof target));
+    hold_value(point->surveyor, variable_place(control->symbol), unknown_polynomial(index), true);
 }
 
 static void add_reference(const Point *point, Access access, bool is_update) {
@@ -344,7 +85,8 @@ static void follow_call(Point point, Term *call) {
   FOR_EACH(dummy, callee->dummies) {
     if (!dummy) continue;
     const Place *place = variable_place(dummy);
-    hold(surveyor, place, dummy->rank ? NULL : value_of(surveyor, operand(call, dummy_index)), !may_write(body, place));
+    hold_value(surveyor, place, dummy->rank ? NULL : polynomial_of(surveyor, operand(call, dummy_index)),
+               !may_write(body, place));
   }
   map_put(&surveyor->open_callees, callee, surveyor);
   surveyor->depth++;
@@ -415,7 +157,7 @@ static Polynomial pin_of(Surveyor *surveyor, Term *condition, bool outcome) {
     return pin ? pin : pin_of(surveyor, right, outcome);
   }
   if (!equal(condition->name, outcome ? "==" : "/=")) return NULL;
-  Polynomial difference = minus(value_of(surveyor, left), value_of(surveyor, right)), rest;
+  Polynomial difference = minus(polynomial_of(surveyor, left), polynomial_of(surveyor, right)), rest;
   int64_t slope;
   bool moves = is_constant_polynomial(slope_of(difference, surveyor->survey->index, &rest), &slope) && slope;
   return moves && all_unknowns(rest, is_not_index) ? difference : NULL;
@@ -491,10 +233,10 @@ static void survey_action(Point point, const Stmt *statement) {
   const Term *target = statement->kind == STMT_ASSIGN && !statement->call ? statement->left->term : NULL;
   bool sets_integer = target && is_variable(target) && is_plain_scalar(target) && !place_of(target)->parent &&
                       target->type.class == TYPE_INTEGER && target->type.kind >= 4 && !can_have_alias(place_of(target));
-  Polynomial value = sets_integer ? value_of(surveyor, statement->right->term) : NULL;
+  Polynomial value = sets_integer ? polynomial_of(surveyor, statement->right->term) : NULL;
   survey_own(point, statement);
   forget_changes(surveyor, own_effects(statement));
-  if (value) hold(surveyor, place_of(target), value, false);
+  if (value) hold_value(surveyor, place_of(target), value, false);
 }
 
 static void survey_statement(Point point, Stmt *statement) {
@@ -510,7 +252,8 @@ static void survey_statement(Point point, Stmt *statement) {
   case STMT_ASSOCIATE:
     FOR_EACH(name, statement->inner_scope->symbols) {
       bind_name(surveyor, name, name->selector);
-      if (!is_variable(name->selector)) hold(surveyor, variable_place(name), value_of(surveyor, name->selector), true);
+      if (!is_variable(name->selector))
+        hold_value(surveyor, variable_place(name), polynomial_of(surveyor, name->selector), true);
     }
     break;
   default: break;
@@ -544,7 +287,7 @@ const Survey *survey_loop(Stmt *loop, const Term *control, TermList equal) {
   Surveyor surveyor = {.survey = NEW_ARRAY(Survey, 1), .effects = effects_of(list_of(loop))};
   Point point = {&surveyor, {.is_certain = true}, NULL};
   Term *step = operand(control, 2);
-  surveyor.survey->step = step ? value_of(&surveyor, step) : constant_polynomial(1);
+  surveyor.survey->step = step ? polynomial_of(&surveyor, step) : constant_polynomial(1);
   enter_loop(&point, new_index(&surveyor, (Term *)control, NULL), control);
   surveyor.survey->index = point.site.index;
   TermList controls = controls_of(loop);
@@ -552,7 +295,7 @@ const Survey *survey_loop(Stmt *loop, const Term *control, TermList equal) {
     bool is_equal = false;
     FOR_EACH(known, equal) is_equal |= known == other;
     if (is_equal)
-      hold(&surveyor, variable_place(other->symbol), unknown_polynomial(new_unknown(other)), true);
+      hold_value(&surveyor, variable_place(other->symbol), unknown_polynomial(new_unknown(other)), true);
     else if (other != control)
       enter_loop(&point, new_index(&surveyor, other, NULL), other);
   }
