@@ -20,7 +20,7 @@ static const char *expr_text(const IrExpr *expr) {
   case IR_NUMBER: return ir_is_constant(expr) ? format("%lld", (long long)expr->integer) : format("%.17g", expr->real);
   case IR_STRING: return format("string(%lld)", (long long)expr->integer);
   case IR_VARIABLE: return expr->variable->name;
-  case IR_BINARY: return format("(%s %s %s)", operands.items[0], expr->text, operands.items[1]);
+  case IR_BINARY: return format("(%s)", join(operands, format(" %s ", expr->text)));
   case IR_FIELD: return format("%s.%s", list, expr->text);
   case IR_CAST: return format("%s(%s)", type_text(expr->type), list);
   case IR_CALL: return format("%s(%s)", expr->function->name, list);

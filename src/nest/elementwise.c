@@ -92,7 +92,7 @@ static const char *add_elementwise(Nest *nest, Stmt *statement, Effects *effects
   if (!is_executable(statement)) return NULL;
   add_own_effects(effects, statement);
   Term *left = statement->left ? statement->left->term : NULL;
-  if (statement->kind == STMT_ASSIGN) {
+  if (left && statement->kind == STMT_ASSIGN) {
     bool is_plain = left->type.class != TYPE_CHARACTER && !has_dynamic_component(left->type) && !statement->call;
     if (!is_plain || !is_variable(left) || !left->rank) return "it does not assign plain data";
     if (!is_elemental(nest, left, &nest->shape, false) ||

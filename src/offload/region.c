@@ -126,7 +126,7 @@ static void add_run(const Builder *builder, StepList *steps, int first, Position
     does_something |= is_executable(statement) && statement->kind != STMT_CONTINUE;
   }
   end.index--;
-  if (does_something)
+  if (run.count && does_something)
     PUSH(*steps, NEW(Step, .launch = lower_in_order(builder, &end, run),
                      .statement = builder->is_single_launch ? builder->directive : run.items[0]));
 }

@@ -32,7 +32,7 @@ static int position_of(SymbolList dummies, Name name) {
 static const char *pair_arguments(Candidate candidate, ActualList actuals, TermList *paired) {
   SymbolList dummies = procedure_interface(candidate.procedure)->dummies;
   const char *name = candidate.procedure->spelling;
-  for (int i = 0; i < dummies.count; i++) PUSH(*paired, NULL);
+  *paired = (TermList){NEW_ARRAY(Term *, dummies.count), dummies.count, dummies.count};
   int passed = -1;
   if (candidate.object && !has(candidate.binding, ATTR(NOPASS)) && dummies.count) {
     passed = candidate.binding->passed ? position_of(dummies, candidate.binding->passed) : 0;
