@@ -70,7 +70,7 @@ static Box box_of(const Reference *reference, int rank, bool *is_exact) {
   for (int i = 0; i < rank; i++) {
     Extent extent = reference->path.items[i].extent;
     Interval *interval = &box.subscripts[i];
-    bool unused;
+    bool unused = false;
     *is_exact &= extent.is_exact;
     if (extent.is_range && extent.least && extent.most) add_condition(&box, minus(extent.most, extent.least), is_exact);
     if (!add_corners(&interval->least, extent.least, false, reference->index, &unused)) interval->least.count = 0;

@@ -50,8 +50,8 @@ char *format(const char *pattern, ...) {
 
 bool is_one_of(const char *word, const char *words) {
   size_t length = strlen(word);
-  for (const char *at = words + 1; length && (at = strstr(at, word)); at++)
-    if (at[-1] == ' ' && at[length] == ' ') return true;
+  for (const char *at = words; length && (at = strstr(at, word)); at++)
+    if (at > words && at[-1] == ' ' && at[length] == ' ') return true;
   return false;
 }
 
