@@ -300,6 +300,7 @@ static bool is_worth_it(const CufcKernel *kernel, const Uses *uses, double opera
                                                                       (is_gpu ? DEVICE_OPERATION : HOST_OPERATION) /
                                                                       (iterations < threads ? iterations : threads);
   for (const Use *use = uses->items; use < uses->items + uses->count; use++) {
+    if (use->is_in_place && !(use->argument->flags & CUFC_MAPPED)) on_host += TRANSFER; // it is device data
     if (!needs_copy(use)) continue;
     const Mapping *mapping = mapping_over(use->start, use->end);
     double trip = TRANSFER + (double)(mapping ? mapping->end - mapping->start : use->end - use->start) * BYTE;

@@ -8,8 +8,6 @@ static bool is_covered; // an enclosing loop has asked for everything in it
 
 bool is_keeping(Scope *scope) { return unit_scope(scope)->unit && unit_scope(scope)->unit->keeps_data_on_device; }
 
-static void add_guards(StringList *guards, const Term *term, bool is_followed);
-
 static bool guard_part(Term *term, void *guards) {
   if (is_variable(term)) add_guards(guards, term, true);
   return !is_designator(term) && !is_intrinsic(term, "merge") && !(term->intrinsic && term->intrinsic->flags & INQUIRY);
@@ -17,7 +15,7 @@ static bool guard_part(Term *term, void *guards) {
 
 // What must hold for the host to name an object that the program itself might never get to, each condition resting on
 // those before. The object as such may be absent, unallocated or null, unless it is to be followed.
-static void add_guards(StringList *guards, const Term *term, bool is_followed) {
+void add_guards(StringList *guards, const Term *term, bool is_followed) {
   const Term *parent = term->kind == TERM_SYMBOL ? NULL : operand(term, 0);
   if (parent) add_guards(guards, parent, true);
   for (int i = 1; parent && term->kind == TERM_SUBSCRIPT && i < term->operands.count; i++) {

@@ -6,6 +6,7 @@
 
 // copies.c
 bool is_keeping(Scope *scope);
+void add_guards(StringList *guards, const Term *term, bool is_followed);
 int open_guards(const Term *term, bool is_followed);
 void tell_of_use(const char *use, const Term *object);
 void ask_for(const Effects *effects);

@@ -3,6 +3,7 @@
 #include "host/copies.h"
 
 enum { GUESSED_TRIPS = 8 };
+enum { COST_OF_FETCHING = 8 }; // an operand from the device, over that of an operation on it
 
 static const char *step_text(const Term *control) { return operand(control, 2) ? text_of(operand(control, 2)) : "1"; }
 
@@ -86,19 +87,48 @@ static const char *cost_of_list(const Nest *nest, StmtList list) {
 const char *cost_on_host(const Nest *nest) {
   if (!nest->shape && nest->statement->kind != STMT_FORALL) return cost_of_list(nest, nest->body);
   Text product = {0};
-  if (nest->shape) text_printf(&product, "@real(@size(%s, kind=8), 4) * ", term_text(nest->shape));
+  if (nest->shape) text_printf(&product, "@real(@size(%s, kind=8), 4) * ", text_of(nest->shape));
+  if (nest->dialect == &DEVICE_ARRAYS) text_printf(&product, "%d * ", COST_OF_FETCHING);
   FOR_EACH(level, nest->levels) text_printf(&product, "%s * ", trips_text(level.control));
   return format("%s%d", product.data, nest->effects->operations);
 }
 
+static const char *extent_text(const Term *array, int dimension) {
+  if (is_intrinsic(array, "transpose")) return extent_text(operand(array, 0), 3 - dimension);
+  return format("@size(%s, %d, 8)", text_of(array), dimension);
+}
+
+static const char *conformity_test(const Term *a, const Term *b) {
+  StringList tests = {0};
+  for (int i = 1; i <= a->rank; i++) PUSH(tests, format("%s == %s", extent_text(a, i), extent_text(b, i)));
+  return join(tests, " .and. ");
+}
+
+// The host form reports arrays that are missing or that do not conform.
+static StringList device_array_tests(const Nest *nest) {
+  StringList tests = {0}, shapes = {0};
+  Map is_tested = {0};
+  FOR_EACH(access, nest->effects->accesses) {
+    if (!access.term->rank || map_get(&is_tested, term_key(access.term))) continue;
+    name_object(access.term);
+    add_guards(&tests, access.term, true);
+    if (map_get(&nest->moved, access.term)) continue;
+    map_put(&is_tested, term_key(access.term), &tests);
+    if (!is_same_term(access.term, nest->shape)) PUSH(shapes, conformity_test(nest->shape, access.term));
+  }
+  if (nest->other_shape) PUSH(shapes, conformity_test(nest->shape, nest->other_shape));
+  if (shapes.count) PUSH(tests, join(shapes, " .and. "));
+  return tests;
+}
+
 StringList shape_tests(const Nest *nest) {
+  if (nest->dialect == &DEVICE_ARRAYS) return device_array_tests(nest);
   StringList tests = {0};
   const Term *target =
       nest->array_statement && nest->array_statement->kind == STMT_ASSIGN ? nest->array_statement->left->term : NULL;
   if (!target || !whole_symbol(target) || !has(target->symbol, ATTR(ALLOCATABLE))) return tests;
   PUSH(tests, format("@allocated(%s)", term_text(target)));
-  if (nest->other_shape)
-    PUSH(tests, format(".not. @any(@shape(%s) /= @shape(%s))", term_text(target), term_text(nest->other_shape)));
+  if (nest->other_shape) PUSH(tests, conformity_test(target, nest->other_shape));
   return tests;
 }
 

@@ -123,7 +123,7 @@ static void ask_for_limits(const KernelLoop *launch) {
   walk_term(nest->shape, note_subscripts, &effects);
   FOR_EACH(pushed, launch->pushes)
     if (is_designator(pushed.term)) add_subscripts(&effects, pushed.term);
-  if (is_keeping(work->scope)) ask_for(&effects);
+  if (is_keeping(work->scope)) ask_for(nest->dialect->maps_host_data ? &effects : nest->effects);
 }
 
 // The host does not ask before it changes the pointers and allocations in an object, or uses a scalar. One that is
@@ -260,6 +260,7 @@ static int how_to_launch(const Region *region) {
   const KernelLoop *launch = region->steps.items[0]->launch;
   ask_for_limits(launch);
   int how = is_keeping(work->scope) && !region->is_fleeting ? 0 : CUFC_HAND_BACK;
+  if (launch->nest->dialect == &DEVICE_ARRAYS) how |= CUFC_IF_APART | CUFC_WAIT;
   if (region->choice == LAUNCH_IF_FASTER) return how;
   if (launch->nest->checks_overlap) how |= CUFC_IF_APART;
   if (launch->nest->checks_stack) how |= CUFC_IF_STACK_FITS;

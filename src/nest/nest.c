@@ -5,6 +5,7 @@ const Dialect KERNEL_LOOP = {"kernel loop", KEEP_UNREAD, .maps_host_data = false
 const Dialect CONCURRENT_LOOP = {"do concurrent", KEEP_ALL, .maps_host_data = true, .has_host_form = true};
 const Dialect CONCURRENT_ON_DEVICE = {"do concurrent on device data", KEEP_ALL, .maps_host_data = true};
 const Dialect PLAIN_CODE = {"plain", KEEP_ALL, .maps_host_data = true, .has_host_form = true};
+const Dialect DEVICE_ARRAYS = {"device arrays", KEEP_ALL, .has_host_form = true};
 const Dialect ACC_KERNELS = {"kernels", KEEP_UNLESS_TEMPORARIES, .maps_host_data = true, .is_openacc = true};
 // Between the launches of a region, a firstprivate scalar travels in the host's variable. A lone launch need keep none.
 const Dialect ACC_PARALLEL = {"parallel", KEEP_UNREAD, .maps_host_data = true, .is_openacc = true,

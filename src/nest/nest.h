@@ -64,8 +64,8 @@ typedef struct {
   bool is_openacc;     // structures and strings are shared, and CLASS objects go by their declared types
   bool owns_scalars;   // they are firstprivate
 } Dialect;
-extern const Dialect KERNEL_LOOP, CONCURRENT_LOOP, CONCURRENT_ON_DEVICE, PLAIN_CODE, ACC_KERNELS, ACC_PARALLEL,
-    ACC_PARALLEL_ALONE;
+extern const Dialect KERNEL_LOOP, CONCURRENT_LOOP, CONCURRENT_ON_DEVICE, PLAIN_CODE, DEVICE_ARRAYS, ACC_KERNELS,
+    ACC_PARALLEL, ACC_PARALLEL_ALONE;
 
 // What the lanes of a warp do with a statement. All of them run one that is no such part.
 typedef struct {

@@ -31,6 +31,12 @@ void build_element(const Position *position); // an assignment to a scalar
 bool is_large_array(Term *term);
 const char *add_unpromised_iterations(Nest *nest, Stmt *statement); // returns why it has none, or NULL
 
+// device_arrays.c
+bool names_device_array(const Stmt *statement);
+bool computes_on_device_arrays(const Nest *nest);
+bool is_done_by_runtime(const Nest *nest);         // as well as by a kernel: a copy, a fill, or a SUM of a variable
+const char *check_device_arrays(const Nest *nest); // returns why the host must compute it, or NULL
+
 // elements.c
 void offload_elements(const Unit *unit);
 

@@ -35,15 +35,22 @@ static const char *find_problem(Nest *nest) {
   if (problem) return problem;
   if (has_too_few_iterations(nest)) return "it has too few iterations";
   FOR_EACH(access, nest->effects->accesses)
-    if (is_device_space(term_space(access.term)))
+    if (is_device_space(term_space(access.term)) && nest->dialect != &DEVICE_ARRAYS)
       return format("'%s' is device data; use a kernel loop", access.place->symbol->spelling);
   return find_host_tie(nest);
 }
 
+static const char *check_launch(const KernelLoop *launch) {
+  return launch->nest->dialect->maps_host_data ? check_plain_launch(launch) : NULL;
+}
+
 // `problem` is what the builder has found, if anything. Returns whether the nest is offered to the runtime.
 static bool offer(Nest *nest, const char *problem) {
+  if (computes_on_device_arrays(nest)) nest->dialect = &DEVICE_ARRAYS;
+  if (nest->dialect == &DEVICE_ARRAYS ? is_done_by_runtime(nest) : !offload_options.plain) return false;
+  if (!problem && nest->dialect == &DEVICE_ARRAYS) problem = check_device_arrays(nest);
   if (!problem) problem = find_problem(nest);
-  KernelLoop *launch = problem ? NULL : try_lowering(nest, &problem, check_plain_launch);
+  KernelLoop *launch = problem ? NULL : try_lowering(nest, &problem, check_launch);
   if (launch)
     attach_launch(nest->statement, NEW(Region, .choice = LAUNCH_IF_FASTER, .reduction = nest->intrinsic), launch);
   bool is_element = nest->statement->kind == STMT_ASSIGN && !nest->statement->left->term->rank && !nest->intrinsic;

@@ -75,7 +75,8 @@ static bool build(const Position *position, Latitude latitude) {
   if (statement->kind == STMT_CONCURRENT) return offload_options.concurrent && build_concurrent(position);
   if (offload_options.plain && latitude == OFFLOADS_IF_ASKED && is_loop)
     report(statement, "not offloaded: its procedure has OpenMP directives");
-  return offload_options.plain && latitude == OFFLOADS_ALL && build_plain(position);
+  bool is_array_syntax = !is_loop && statement->kind != STMT_FORALL && names_device_array(statement);
+  return (offload_options.plain || is_array_syntax) && latitude == OFFLOADS_ALL && build_plain(position);
 }
 
 static void plan_list(StmtList list, const Position *outer, const Stmt *owner, Latitude latitude) {
@@ -113,7 +114,7 @@ void plan_offloading(File *file, const OffloadOptions *options) {
   offload_options = *options;
   UnitList units = {0};
   list_host_units(file->units, &units);
-  if (options->concurrent) find_ieee_users(units);
+  find_ieee_users(units);
   FOR_EACH(unit, units) plan_unit(unit);
   if (options->concurrent || options->openacc) find_keeping_units(units);
   FOR_EACH(unit, units)
