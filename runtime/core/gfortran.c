@@ -2,6 +2,7 @@
 // TYPE(*), and CLASS(*) may not be passed to BIND(C), so such objects arrive in gfortran's class container.
 // flang calls the same entries with standard descriptors.
 #include "runtime/core/entries.h"
+#include <string.h>
 
 typedef struct {
   char *base;
@@ -85,6 +86,18 @@ SET_SPAN(r4);
 SET_SPAN(r8);
 SET_SPAN(c4);
 SET_SPAN(c8);
+
+static size_t descriptor_bytes(const Object *array) {
+  return offsetof(Object, dimension) + (unsigned char)array->rank * sizeof array->dimension[0];
+}
+
+void cufc_save_descriptor_(void *saved, const Object *array) {
+  if (array) memcpy(saved, array, descriptor_bytes(array));
+}
+
+void cufc_restore_descriptor_(const Object *saved, Object *array) {
+  if (array) memcpy(array, saved, descriptor_bytes(saved));
+}
 
 // The strides must be whole elements.
 void cufc_point_at_pushed_(Object *pointer) {

@@ -42,6 +42,7 @@ static const struct {
     {BUG_POLYMORPHIC_PARTS, HOST_GFORTRAN, OLDEST, NEWEST,
      "the elements of a%x are spaced by the declared type of a polymorphic array", NULL},
     {BUG_COPIED_PARTS, HOST_GFORTRAN, OLDEST, NEWEST, "a%x goes to an assumed-shape dummy as a copy", NULL},
+    {BUG_OWNER_EVALUATED_TWICE, HOST_GFORTRAN, OLDEST, NEWEST, "t(f())%a(i) calls f twice if a is allocatable", NULL},
     {BUG_DEALLOCATE_READS_TARGET, HOST_FLANG, OLDEST, NEWEST, "DEALLOCATE of a pointer reads past its target", NULL},
     {BUG_DO_INDEX_IN_BLOCK, HOST_FLANG, OLDEST, 2199,
      "within BLOCK, ASSOCIATE or SELECT TYPE, a DO index from a module or a host procedure becomes a new variable",

@@ -76,11 +76,15 @@ const char *span_setting(const Symbol *array, const char *text) {
   const char *condition = has(array, ATTR(OPTIONAL)) ? format("if (@present(%s)) ", text) : "";
   const char *arguments = format("%s, @storage_size(%s, 8) / 8", text, text);
   if (is_plain(array->type)) return format("%scall @set_span(%s)", condition, arguments);
-  if (!can_name_type(array->type) || array->form == FORM_ASSUMED_RANK) return "";
+  bool has_name = can_name_type(array->type);
+  if ((!has_name && *runtime_twin(array->type)) || array->form == FORM_ASSUMED_RANK) return "";
+  // An assumed-shape dummy gets the array's own descriptor too, and needs no name for a private type.
+  const char *dummy = has_name ? format("%s, allocatable", dummy_type(array)) : "type(*)";
+  const char *call = format("if (@allocated(%s)) call cufc_set_span_of_any(%s)", text, arguments);
   return format("block\ninterface\npure subroutine cufc_set_span_of_any(cufc__a, cufc__bytes)\nimport\n"
-                "%s, allocatable, target, intent(in) :: cufc__a%s\ninteger(8), intent(in) :: cufc__bytes\n"
-                "end subroutine\nend interface\n%scall cufc_set_span_of_any(%s)\nend block",
-                dummy_type(array), deferred_shape(array->rank), condition, arguments);
+                "%s, target, intent(in) :: cufc__a%s\ninteger(8), intent(in) :: cufc__bytes\n"
+                "end subroutine\nend interface\n%s\nend block",
+                dummy, deferred_shape(array->rank), *condition ? format("%sthen\n%s\nend if", condition, call) : call);
 }
 
 const char *sent_home(Destination place) {

@@ -171,8 +171,8 @@ static void lend_descriptor(Term *actual, const Symbol *dummy) {
   bool is_ours = dummy->owner->is_library;
   if (!is_ours && is_misplaced_section(actual)) return;
   const char *text = described_text(actual);
-  // Any other procedure may look at the bounds.
-  if (is_ours && !has(dummy, ATTR(POINTER) | ATTR(ALLOCATABLE) | ATTR(CONTIGUOUS)) && !equal(text, text_of(actual)))
+  // The lower bounds of any other dummy are 1.
+  if (!has(dummy, ATTR(POINTER) | ATTR(ALLOCATABLE) | ATTR(CONTIGUOUS)) && !equal(text, text_of(actual)))
     splice(actual->source->span, "%s", text);
 }
 
@@ -343,6 +343,7 @@ static void pass_argument(const Term *call, Term *actual, Symbol *dummy) {
       (is_library || dummy->owner->is_foreign)) {
     read_value(actual);
   } else if (is_variable(actual)) {
+    if (takes_c_descriptor(call, dummy)) keep_descriptor(actual);
     pass_variable(call, actual, dummy, to_device || is_library || !dummy);
   } else if (actual->kind == TERM_CALL && device_can_reach(term_space(actual))) {
     rewrite_call(actual);

@@ -116,11 +116,43 @@ bool can_come_before(const Term *designator) {
   return !uses_loop_index(designator) && !calls_procedure((Term *)designator);
 }
 
+static bool find_impure_call(Term *term, void *found) {
+  Attributes callee = term->kind == TERM_CALL ? procedure_attributes(term->symbol) : ATTR(PURE);
+  *(bool *)found |= !(callee & (ATTR(PURE) | ATTR(ELEMENTAL))) || callee & ATTR(IMPURE);
+  return true;
+}
+
+static bool find_changed(Term *term, void *found) {
+  *(bool *)found |=
+      (term->kind == TERM_SYMBOL || term->kind == TERM_COMPONENT) && map_get(&work->changed, term->symbol);
+  return true;
+}
+
+static bool subscripts_have(const Term *designator, bool (*find)(Term *term, void *found)) {
+  bool found = false;
+  for (; is_subobject(designator); designator = operand(designator, 0))
+    for (int i = 1; i < designator->operands.count; i++) walk_term(operand(designator, i), find, &found);
+  return found;
+}
+
+// Whether its subscripts may have other values when the statement comes to it than they had before the statement.
+static bool has_changing_subscript(const Term *designator) {
+  bool is_masked = work->stages_all && !work->transfer; // WHERE or FORALL, which counts as one repetition
+  bool in_implied_do = work->repeated > is_masked;
+  return subscripts_have(designator, find_changed) || (in_implied_do && subscripts_have(designator, find_impure_call));
+}
+
 // A host copy takes the place of the object while the statement runs.
 void stage(Term *term, bool is_written) {
   name_object(term);
   if (is_part_array(term)) term = operand(term, 0);
-  if (work->repeated || !can_be_described(term) || term->kind == TERM_SUBSTRING) term = device_base(term);
+  if (work->repeated || !can_be_described(term) || term->kind == TERM_SUBSTRING || has_changing_subscript(term))
+    term = device_base(term);
+  if (has_changing_subscript(term))
+    error_at(
+        term_location(term),
+        "'%s' is copied to the host before the statement runs, so its subscripts must not change in it: use a DO loop",
+        term_text(term));
   if (uses_loop_index(term) || (whole_symbol(term) && term->symbol->form == FORM_ASSUMED_SIZE))
     error_at(term_location(term), "'%s' would have to be copied to the host as a whole, which cannot be done here",
              term_text(term));
@@ -157,6 +189,14 @@ void use_in_place(Term *term) {
     before("call @wait(%s)", call_site());
 }
 
+static void name_owner_once(Term *term) {
+  const Term *base = device_base(term);
+  if (base == term || !host_has_bug(BUG_OWNER_EVALUATED_TWICE) || !subscripts_have(base, find_impure_call)) return;
+  if (has_changing_subscript(base))
+    error_at(term_location(base), "gfortran would call the function in '%s' twice: use a DO loop", term_text(base));
+  name_once(base);
+}
+
 static void read_object(Term *term) {
   if (!is_device_object(term)) {
     use_in_place(term);
@@ -164,6 +204,7 @@ static void read_object(Term *term) {
     stage(term, false);
   } else {
     name_object(term);
+    name_owner_once(term);
     splice(term->source->span, "@fetch(%s, %s)", text_of(term), call_site());
   }
 }

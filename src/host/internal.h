@@ -48,6 +48,7 @@ typedef struct Work {
   Map staged, guarded;
   const Stmt *transfer; // the statement, if it is input or output, whose items are evaluated in order
   TermList computed;    // its functions that have been called beforehand
+  Map changed;          // the variables and components that it may have set by the time of the item in hand
 } Work;
 extern Work *work;
 
@@ -163,6 +164,7 @@ const char *described(const Symbol *whole, const char *text); // `whole` is NULL
 const char *described_text(const Term *term);
 void set_span(const Term *term);                                // the first half of that
 const char *describable(const Symbol *whole, const char *text); // the second
+void keep_descriptor(const Term *actual);                       // that goes to a BIND(C) procedure
 void note_association(const Stmt *associate);
 const Term *whole_array_in(const Term *designator);  // the array of which it is a section or a part
 const char *without_full_section(const Term *whole); // its text, as it was before prepare_for_runtime

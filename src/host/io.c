@@ -18,8 +18,18 @@ void rewrite_specifier(const Stmt *statement, const Expr *item) {
     pass_along(item->term);
 }
 
+static void note_changes(const Term *item, bool is_input) {
+  if (item->kind == TERM_IMPLIED_DO) {
+    map_put(&work->changed, item->symbol, item->symbol);
+    for (int i = 3; i < item->operands.count; i++) note_changes(operand(item, i), is_input);
+  } else if (is_input && last_symbol(item)) {
+    map_put(&work->changed, last_symbol(item), last_symbol(item));
+  }
+}
+
 static void rewrite_item(Term *item, bool is_input) {
   if (item->kind == TERM_IMPLIED_DO) {
+    note_changes(item, is_input); // each trip follows the whole of the last
     work->repeated++;
     FOR_EACH(inner, item->operands) inner_index < 3 ? read_value(inner) : rewrite_item(inner, is_input);
     work->repeated--;
@@ -65,5 +75,8 @@ void rewrite_io(Stmt *statement) {
   work->transfer = statement;
   FOR_EACH(item, statement->specifiers) rewrite_specifier(statement, item);
   if (is_input && reads_own_subscripts(statement)) work->repeated = work->stages_all = true;
-  FOR_EACH(item, statement->exprs) rewrite_item(item->term, is_input);
+  FOR_EACH(item, statement->exprs) {
+    rewrite_item(item->term, is_input);
+    note_changes(item->term, is_input);
+  }
 }

@@ -70,11 +70,11 @@ const char *without_full_section(const Term *whole) {
   return text[length - 1] == ')' ? substring(text, length - strlen(deferred_shape(whole->rank))) : text;
 }
 
-// Setting the span takes an interface, which a private type does not allow.
+// Setting the span takes an interface, which a private type with bound procedures does not allow.
 static bool is_part_without_span(const Term *variable) {
   if (!variable->rank || !is_designator(variable) || !can_name_type(variable->type)) return false;
   const Term *array = whole_array_in(variable);
-  return may_lack_span(array->symbol, term_space(array)) && !can_name_type(array->type);
+  return may_lack_span(array->symbol, term_space(array)) && !can_name_type(array->type) && *runtime_twin(array->type);
 }
 
 bool can_be_described(const Term *variable) {
@@ -155,6 +155,17 @@ const char *describable(const Symbol *whole, const char *text) {
   bool owns_descriptor =
       whole->selector || has(whole, ATTR(ALLOCATABLE) | ATTR(POINTER)) || is_static_data((Symbol *)whole);
   return owns_descriptor && host_has_bug(BUG_DESCRIPTOR_REWRITTEN) ? opaque_section(whole, text) : text;
+}
+
+// An assumed-rank dummy has no sections, and its descriptor may be that of the caller's array.
+void keep_descriptor(const Term *actual) {
+  const Symbol *array = whole_symbol(actual);
+  if (!host_has_bug(BUG_DESCRIPTOR_REWRITTEN) || !array || array->form != FORM_ASSUMED_RANK ||
+      has(array, ATTR(ALLOCATABLE) | ATTR(POINTER)))
+    return;
+  const char *saved = new_variable("type(@saved_descriptor)", 0);
+  before("call @save_descriptor(%s, %s)", saved, text_of(actual));
+  after("call @restore_descriptor(%s, %s)", saved, text_of(actual));
 }
 
 const char *described_text(const Term *term) {
