@@ -42,6 +42,13 @@ void cufc_push(const Descriptor *argument) {
   view_from_descriptor(&push_item(argument ? argument->rank : 0)->view, argument);
 }
 
+// Takes the last two that were pushed.
+void cufc_check_apart(const char *site) {
+  const View *second = pop_argument(), *first = pop_argument();
+  if (views_overlap(first, second))
+    die(site, "this statement sets device data under one name and then uses it under another: use one name, or a loop");
+}
+
 void cufc_push_lower(const long long *lower) {
   Pushed *item = &pushed.items[pushed.count - 1];
   if (item->view.base) memcpy(item->lower, lower, item->view.rank * sizeof *lower);

@@ -114,6 +114,7 @@ typedef struct {
 void cursor_start(Cursor *cursor, const View *view);
 static inline long long cursor_run(const Cursor *c) { return c->view.dimension[0].extent - c->index[0]; }
 void cursor_advance(Cursor *cursor, long long count); // by at most cursor_run
+bool views_overlap(const View *a, const View *b);
 
 // blocks.c
 

@@ -1,6 +1,7 @@
 // Views of arrays: making them, measuring them, and copying between them on the host.
 #include "runtime/core/runtime.h"
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 void view_from_descriptor(View *view, const Descriptor *descriptor) {
@@ -89,6 +90,36 @@ void cursor_advance(Cursor *cursor, long long count) {
     cursor->at -= cursor->index[d] * cursor->view.dimension[d].stride;
     cursor->index[d] = 0;
   }
+}
+
+// Marks the bytes of the view that lie from `start` to `end`, and returns whether any had a mark already.
+static bool mark_bytes(unsigned char *marks, const char *start, const char *end, const View *view) {
+  Cursor cursor;
+  cursor_start(&cursor, view);
+  for (long long left = view_count(view); left > 0; left--, cursor_advance(&cursor, 1)) {
+    long long last = smaller(cursor.at + view->element - start, end - start);
+    for (long long i = larger(cursor.at - start, 0); i < last; i++) {
+      if (marks[i / 8] >> i % 8 & 1) return true;
+      marks[i / 8] |= 1 << i % 8;
+    }
+  }
+  return false;
+}
+
+bool views_overlap(const View *a, const View *b) {
+  char *start, *end, *b_start, *b_end;
+  view_span(a, &start, &end);
+  view_span(b, &b_start, &b_end);
+  if (b_start > start) start = b_start;
+  if (b_end < end) end = b_end;
+  if (start >= end) return false;
+  // They may still be interleaved, as two rows are.
+  unsigned char *marks = calloc((end - start) / 8 + 1, 1);
+  if (!marks) die(NULL, "out of host memory");
+  mark_bytes(marks, start, end, a);
+  bool overlap = mark_bytes(marks, start, end, b);
+  free(marks);
+  return overlap;
 }
 
 static inline void move_run(char *to, long long to_stride, const char *from, long long from_stride, long long count,

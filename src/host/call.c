@@ -171,8 +171,11 @@ static void lend_descriptor(Term *actual, const Symbol *dummy) {
   bool is_ours = dummy->owner->is_library;
   if (!is_ours && is_misplaced_section(actual)) return;
   const char *text = described_text(actual);
-  // The lower bounds of any other dummy are 1.
-  if (!has(dummy, ATTR(POINTER) | ATTR(ALLOCATABLE) | ATTR(CONTIGUOUS)) && !equal(text, text_of(actual)))
+  // A user's procedure may pass it on to one of ours. gfortran 11 is trusted with sections of plain arrays only.
+  bool is_plain = !actual->type.polymorphic && !dummy->type.polymorphic && actual->type.class != TYPE_CHARACTER &&
+                  last_symbol(actual)->form != FORM_ASSUMED_SIZE;
+  if ((is_ours || is_plain) && !has(dummy, ATTR(POINTER) | ATTR(ALLOCATABLE) | ATTR(CONTIGUOUS)) &&
+      !equal(text, text_of(actual)))
     splice(actual->source->span, "%s", text);
 }
 

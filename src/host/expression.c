@@ -18,7 +18,7 @@ typedef struct {
 
 static bool find_symbol(Term *term, void *context) {
   Search *search = context;
-  search->found |= term->kind == TERM_SYMBOL && term->symbol == search->symbol;
+  search->found |= (term->kind == TERM_SYMBOL || term->kind == TERM_COMPONENT) && term->symbol == search->symbol;
   return !search->found;
 }
 
@@ -142,6 +142,26 @@ static bool has_changing_subscript(const Term *designator) {
   return subscripts_have(designator, find_changed) || (in_implied_do && subscripts_have(designator, find_impure_call));
 }
 
+// The variable or component whose own memory holds it, or NULL if it is reached through a pointer or another name.
+static const Symbol *owner_of(Term *object) {
+  const Symbol *owner = whole_symbol(device_base(object));
+  return owner && !owner->selector && !has(owner, ATTR(POINTER)) ? owner : NULL;
+}
+
+// What has been stored in one copy would be missing from a second copy of the same memory.
+static void check_apart(StagedObject next) {
+  FOR_EACH(earlier, work->written) {
+    const Symbol *first = owner_of(earlier.term), *second = owner_of(next.term);
+    bool are_distinct = first && second && first != second;
+    Name pair = name_of(format("%s %s", earlier.copy, next.copy));
+    if (earlier.copy == next.copy || are_distinct || map_get(&work->staged, pair)) continue;
+    map_put(&work->staged, pair, (void *)pair);
+    push_argument(earlier.text, earlier.term->type, NULL);
+    push_argument(next.text, next.term->type, NULL);
+    before("call @check_apart(%s)", call_site());
+  }
+}
+
 // A host copy takes the place of the object while the statement runs.
 void stage(Term *term, bool is_written) {
   name_object(term);
@@ -169,8 +189,11 @@ void stage(Term *term, bool is_written) {
     before("call @copy_out%s(%s, %s, 0_8, %s)", twin, copy, described_text(term), call_site());
     map_put(&work->staged, key, (void *)copy);
   }
+  StagedObject staged = {term, describable(whole_symbol(term), object), copy};
+  check_apart(staged);
   if (is_written && !map_get(&work->staged, copy)) {
-    after("call @copy%s(%s, %s, 0_8, %s)", twin, describable(whole_symbol(term), object), copy, call_site());
+    after("call @copy%s(%s, %s, 0_8, %s)", twin, staged.text, copy, call_site());
+    PUSH(work->written, staged);
     map_put(&work->staged, copy, term);
   }
   splice(term->source->span, "%s", copy);

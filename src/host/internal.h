@@ -37,6 +37,11 @@ static inline const char *text_of(const Term *term) { return rendered(term->sour
 
 // work.c: the statements that must surround the one being rewritten.
 
+typedef struct {
+  Term *term;
+  const char *text, *copy; // the object as the runtime takes it, and the host copy that stands for it
+} StagedObject;
+
 typedef struct Work {
   Scope *scope;
   Location loc;
@@ -46,6 +51,7 @@ typedef struct Work {
   int repeated;     // inside an implied DO, WHERE or FORALL, so a subscript may change while the statement runs
   bool stages_all;  // inside WHERE or FORALL
   Map staged, guarded;
+  VEC(StagedObject) written;
   const Stmt *transfer; // the statement, if it is input or output, whose items are evaluated in order
   TermList computed;    // its functions that have been called beforehand
   Map changed;          // the variables and components that it may have set by the time of the item in hand

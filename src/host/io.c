@@ -53,18 +53,31 @@ static bool find_item(Term *term, void *items) {
   return true;
 }
 
-// As in `read *, n, a(1:n)`, where a subscript is not known before the statement.
-static bool reads_own_subscripts(const Stmt *statement) {
+static bool has_in_subscript(const Term *designator, const Symbol *symbol) {
+  for (; is_subobject(designator); designator = operand(designator, 0))
+    for (int i = 1; i < designator->operands.count; i++)
+      if (mentions(operand(designator, i), symbol)) return true;
+  return false;
+}
+
+// Whether an input statement needs one copy of each whole array. In `read *, n, a(1:n)` a subscript is not known
+// beforehand. In `read *, (a(i), i = 1, 2), a(3)` the copy of all of a would undo that of a(3).
+static bool needs_whole_copies(const Stmt *statement) {
   TermList items = {0};
+  bool has_implied_do = false;
   FOR_EACH(item, statement->exprs) {
+    has_implied_do |= item->term->kind == TERM_IMPLIED_DO;
     if (item->term->kind != TERM_IMPLIED_DO) PUSH(items, item->term);
     walk_term(item->term, find_item, &items);
   }
   FOR_EACH(item, items) {
     for (int i = 0; i < item_index; i++) {
-      const Symbol *earlier = root_symbol(items.items[i]);
-      bool is_same_array = earlier == root_symbol(item) && item->kind != TERM_SYMBOL;
-      if (earlier && !is_same_array && mentions(item, earlier)) return true;
+      const Term *earlier = items.items[i];
+      const Symbol *root = root_symbol(earlier);
+      bool is_same_array = root == root_symbol(item) && item->kind != TERM_SYMBOL;
+      if (root && !is_same_array && mentions(item, root)) return true;
+      if (!is_same_array || !(is_device_object(earlier) || is_device_object(item))) continue;
+      if (has_implied_do || has_in_subscript(item, last_symbol(earlier))) return true;
     }
   }
   return false;
@@ -74,7 +87,7 @@ void rewrite_io(Stmt *statement) {
   bool is_input = equal(statement->name, "read");
   work->transfer = statement;
   FOR_EACH(item, statement->specifiers) rewrite_specifier(statement, item);
-  if (is_input && reads_own_subscripts(statement)) work->repeated = work->stages_all = true;
+  if (is_input && needs_whole_copies(statement)) work->repeated = work->stages_all = true;
   FOR_EACH(item, statement->exprs) {
     rewrite_item(item->term, is_input);
     note_changes(item->term, is_input);
