@@ -271,14 +271,18 @@ static bool needs_unknown_size(const Uses *uses) {
 
 typedef struct {
   const CufcKernel *kernel;
+  // It grows for a loop whose data keeps being taken back, and shrinks while the data stays. It is infinite
+  // for one that needs too much stack.
   double patience;
+  // A run of launches that do not pay is known by the number of those before it that did.
+  long long run;
+  double lost_in_run;
+  int long_runs;
 } History;
 
 static int compare_histories(const void *a, const void *b) { return memcmp(a, b, offsetof(History, patience)); }
 
-// It grows for a loop whose data keeps being taken back, and shrinks while the data stays. It is infinite
-// for one that needs too much stack.
-static double *patience_with(const CufcKernel *kernel) {
+static History *history_of(const CufcKernel *kernel) {
   static void *histories;
   History **found = tfind(&(History){.kernel = kernel}, &histories, compare_histories),
           *history = found ? *found : NULL;
@@ -288,11 +292,27 @@ static double *patience_with(const CufcKernel *kernel) {
     tsearch(history, &histories, compare_histories);
   }
   history->patience = fmax(history->patience, PATIENCE);
-  return &history->patience;
+  return history;
+}
+
+// A loop too small for the device follows its data there, as at a boundary. But a long run of such launches, as over
+// the rows of a recurrence, costs more than to fetch the data. A loop that has had one gives up sooner the next time.
+static bool is_one_too_many(History *history, double loss, double fetching) {
+  enum { FEWEST_LAUNCHES = 16, MOST_HALVINGS = 30 };
+  static long long launches_that_paid;
+  launches_that_paid += loss <= 0;
+  if (history->run != launches_that_paid) history->lost_in_run = 0;
+  history->run = launches_that_paid;
+  history->lost_in_run += fmax(loss, 0);
+  if (history->lost_in_run <= FEWEST_LAUNCHES * LAUNCH + ldexp(2 * fetching, -history->long_runs)) return false;
+  history->long_runs += history->long_runs < MOST_HALVINGS;
+  history->lost_in_run = 0;
+  return true;
 }
 
 static bool is_worth_it(const CufcKernel *kernel, const Uses *uses, double operations, double iterations, int how) {
   double on_host = operations * HOST_OPERATION, moving = backend ? 0 : START_UP / PATIENCE;
+  double fetching = 0;  // what is on the device, for the host to run the loop
   double returning = 0; // results that the host fetched last time, and so will again
   bool is_gpu = !backend || backend->is_gpu;
   double threads = is_gpu ? DEVICE_THREADS : cufc_cpu_worker_count();
@@ -305,13 +325,15 @@ static bool is_worth_it(const CufcKernel *kernel, const Uses *uses, double opera
     const Mapping *mapping = mapping_over(use->start, use->end);
     double trip = TRANSFER + (double)(mapping ? mapping->end - mapping->start : use->end - use->start) * BYTE;
     if (!mapping) *(how & CUFC_HAND_BACK ? &on_device : &moving) += (is_written(use) ? 2 : 1) * trip;
-    if (mapping) on_host += (mapping->is_newer + is_written(use)) * trip;
+    if (mapping) fetching += (mapping->is_newer + is_written(use)) * trip;
     if (mapping && !mapping->is_newer && is_written(use)) returning += trip;
   }
   // Near the point where they are equal the estimates cannot be trusted, and data would move to and fro.
-  if (on_device * (moving ? 2 : 1) >= on_host) return false;
-  double *patience = patience_with(kernel);
-  if (isinf(*patience)) return false;
+  if (on_device * (moving ? 2 : 1) >= on_host + fetching) return false;
+  History *history = history_of(kernel);
+  double *patience = &history->patience;
+  if (isinf(*patience) || is_one_too_many(history, on_device - on_host, fetching)) return false;
+  on_host += fetching;
   time_lost += on_host - on_device;
   bool pays_at_once = 2 * (on_device + moving + returning) < on_host;
   if (!pays_at_once && time_lost < *patience * moving) return false;
@@ -356,7 +378,7 @@ void cufc_offer_launch(CufcKernelFinder *finder, const long long *bounds, long l
     drop_arguments(kernel);
   } else if (!launch(finder, bounds, &uses, limits_stack ? MOST_STACK : 0, site)) {
     *is_launched = false;
-    *patience_with(kernel) = INFINITY;
+    history_of(kernel)->patience = INFINITY;
   }
   for (const Use *use = items; use < items + uses.count && !*is_launched; use++)
     release_caches(use->start, use->end, is_written(use) ? GIVE_BACK : KEEP_COPY, site);
