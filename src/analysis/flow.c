@@ -251,8 +251,7 @@ static bool is_read_from(const Position *position, int first, const Place *place
   for (; position; position = position->outer, first = position ? position->index + 1 : 0) {
     // The later branches of a construct do not follow this one.
     bool is_branch = statement_at(position)->kind == STMT_BRANCH;
-    Flow flow = is_branch ? (Flow){0} : followed(position->list, first, place, false);
-    if (flow.is_exposed) return true;
+    if (!is_branch && followed(position->list, first, place, false).is_exposed) return true;
     Stmt *owner = (Stmt *)position->owner;
     bool comes_round = owner && (owner->kind == STMT_DO || owner->kind == STMT_CONCURRENT);
     if (comes_round && is_exposed(list_of(owner), place)) return true;
@@ -283,8 +282,13 @@ bool is_live_after(const Position *position, const Place *place) {
   bool outlives_call = unit_scope(root->owner) != scope || root->is_dummy || root->is_result;
   if (outlives_call || root->storage || can_have_alias(place) || has(root, ATTR(VOLATILE))) return true;
   if (scope->kind != SCOPE_PROGRAM && is_static(root) && is_exposed(unit->body, place)) return true;
-  FOR_EACH(contained, unit->units)
-    if (is_exposed(contained->body, place)) return true;
+  // Whatever the host goes on to store in it, its device copy keeps this value.
+  if (root->is_in_clause) return true;
+  FOR_EACH(contained, unit->units) {
+    Effects declarations = {0};
+    add_declarations(&declarations, contained->scope);
+    if (is_exposed(contained->body, place) || may_use(&declarations, place)) return true;
+  }
   return is_read_after(position, place) || (scope->has_jumps && is_read_after_label(unit->body, NULL, NULL, place));
 }
 

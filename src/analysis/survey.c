@@ -67,14 +67,18 @@ static bool is_worth_following(Surveyor *surveyor, Term *call) {
     const Place *place = actual && is_variable(actual) ? target_of(surveyor, actual).reference.place : NULL;
     sees_change |= place && may_change(surveyor->effects, place);
   }
-  FOR_EACH(variable, effects_of(definition->unit->body)->outside)
+  FOR_EACH(variable, effects_of(definition->unit->body)->outside) {
+    // Its own internal procedures and statement functions may use its dummies without being passed them.
+    if (variable->is_dummy && unit_scope(variable->owner) == callee) return false;
     sees_change |= may_change(surveyor->effects, variable_place(variable));
+  }
   FOR_EACH(access, effects_of(definition->unit->body)->accesses)
     sees_change |= unit_scope(access.place->root->owner) != callee && may_change(surveyor->effects, access.place);
   return sees_change;
 }
 
 static void survey_list(Point point, StmtList list);
+static void survey_effects(Point point, const Effects *effects);
 
 static void follow_call(Point point, Term *call) {
   Surveyor *surveyor = point.surveyor;
@@ -85,8 +89,11 @@ static void follow_call(Point point, Term *call) {
   FOR_EACH(dummy, callee->dummies) {
     if (!dummy) continue;
     const Place *place = variable_place(dummy);
-    hold_value(surveyor, place, dummy->rank ? NULL : polynomial_of(surveyor, operand(call, dummy_index)),
-               !may_write(body, place));
+    Term *actual = operand(call, dummy_index);
+    if (actual && is_variable(actual) && has(dummy, ATTR(VALUE)))
+      add_reference(
+          &point, (Access){actual, place_of(actual), .reads = true, .is_sequence = dummy->rank > actual->rank}, false);
+    hold_value(surveyor, place, dummy->rank ? NULL : polynomial_of(surveyor, actual), !may_write(body, place));
   }
   map_put(&surveyor->open_callees, callee, surveyor);
   surveyor->depth++;
@@ -94,6 +101,9 @@ static void follow_call(Point point, Term *call) {
     if (dummy) bind_name(surveyor, dummy, operand(call, dummy_index));
   if (!point.outer_call) point.outer_call = call;
   point.site.is_certain = false;
+  Effects declarations = {0};
+  add_declarations(&declarations, callee);
+  survey_effects(point, &declarations);
   survey_list(point, definition->unit->body);
   surveyor->depth--;
   map_put(&surveyor->open_callees, callee, NULL);

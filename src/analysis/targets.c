@@ -46,6 +46,9 @@ static Polynomial lower_bound(Surveyor *surveyor, const Symbol *array, int dimen
 static bool has_same_bounds(Surveyor *surveyor, const Symbol *dummy, const Symbol *actual) {
   if (dummy->form == FORM_DEFERRED || dummy->selector) return true;
   bool is_same = dummy->rank == actual->rank && (dummy->form == FORM_ASSUMED_SHAPE || dummy->rank == 1);
+  // A sequence of characters may be cut into strings of another length.
+  bool has_own_length = dummy->type.class == TYPE_CHARACTER && (dummy->length || dummy->type.length >= 0);
+  is_same &= !has_own_length || (dummy->type.length >= 0 && dummy->type.length == actual->type.length);
   int64_t constant;
   for (int i = 0; is_same && i < dummy->rank; i++) {
     Polynomial lower = lower_bound(surveyor, actual, i);

@@ -57,6 +57,10 @@ static bool may_lie_in_gap(const Symbol *scalar) {
   return false;
 }
 
+static bool may_be_element(const Symbol *scalar) {
+  return has(scalar, ATTR(POINTER)) || (scalar->is_dummy && has(scalar, ATTR(TARGET)));
+}
+
 // What to ask for: the outermost array in a designator, or else a scalar that may be part of something that has a
 // device copy. NULL for a scalar that stands alone.
 static const Term *holder_of(const Term *term, bool writes) {
@@ -64,7 +68,7 @@ static const Term *holder_of(const Term *term, bool writes) {
   for (; term; term = term->kind == TERM_SYMBOL ? NULL : operand(term, 0)) {
     const Symbol *whole = whole_symbol(term);
     bool may_be_part =
-        whole && (term->kind == TERM_COMPONENT || term->type.derived || whole->selector || has(whole, ATTR(POINTER)) ||
+        whole && (term->kind == TERM_COMPONENT || term->type.derived || whole->selector || may_be_element(whole) ||
                   equal(whole->storage, "common") || (writes && may_lie_in_gap(whole)));
     bool is_implied_parent = term->kind == TERM_COMPONENT && term->source == operand(term, 0)->source;
     if (whole && !is_implied_parent && (term->rank || (may_be_part && !holder))) holder = term;
@@ -94,7 +98,7 @@ void ask_for(const Effects *effects) {
   VEC(Access) wanted = {0};
   SymbolList outside = {0};
   FOR_EACH(symbol, effects->outside) {
-    if (!symbol->rank && !symbol->type.derived && !symbol->storage && !has(symbol, ATTR(POINTER))) continue;
+    if (!symbol->rank && !symbol->type.derived && !symbol->storage && !may_be_element(symbol)) continue;
     all |= !can_name_symbol(symbol);
     PUSH(outside, symbol);
   }
@@ -137,6 +141,25 @@ void borrow_device_copies(Stmt *loop) {
   FOR_EACH(access, effects.accesses) borrow(holder_of(access.term, false), access.writes, &asked);
   if (effects.outside.count || effects.is_opaque) before("call @consult_declared(%s)", call_site());
   after("call @close_loans(%s)", call_site());
+}
+
+const char *value_from_device_copies(Term *term) {
+  Effects effects = {0};
+  add_term_effects(&effects, term);
+  Map asked = {0};
+  const char *value = new_scalar(type_text(term->type));
+  read_value(term);
+  ask_for(&effects); // the region's own copies
+  before("call @open_loans()");
+  FOR_EACH(symbol, effects.outside)
+    if (can_name_symbol(symbol))
+      before("call @host_consults%s(%s, %s)", runtime_twin(symbol->type), described(symbol, symbol->name), call_site());
+  FOR_EACH(access, effects.accesses)
+    if (access.term->rank || access.is_sequence || access.term->type.derived)
+      borrow(holder_of(access.term, false), false, &asked);
+  if (effects.outside.count) before("call @consult_declared(%s)", call_site());
+  before("%s = %s\ncall @close_loans(%s)", value, text_of(term), call_site());
+  return value;
 }
 
 void ask_for_term(Term *term) {

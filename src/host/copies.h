@@ -11,6 +11,7 @@ int open_guards(const Term *term, bool is_followed);
 void tell_of_use(const char *use, const Term *object);
 void ask_for(const Effects *effects);
 void ask_for_term(Term *term);
+const char *value_from_device_copies(Term *term); // a variable with it, computed from those arrays that are present
 void hand_over(const Term *call, TermList done);
 void begin_cover(void);
 

@@ -150,7 +150,9 @@ static StringList use_device_values(TermList scalars) {
   FOR_EACH(scalar, scalars) PUSH(originals, text_of(scalar));
   FOR_EACH(scalar, scalars) {
     const char *text = text_of(scalar);
-    if (scalar->type.class == TYPE_INTEGER)
+    if (!is_designator(scalar))
+      splice(scalar->source->span, "%s", value_from_device_copies(scalar));
+    else if (scalar->type.class == TYPE_INTEGER)
       splice(scalar->source->span, "@int(@device_value(%s), %d)", text, scalar->type.kind);
     else
       splice(scalar->source->span, "@transfer(@device_value(%s), %s)", text, text);

@@ -52,6 +52,8 @@ void keep_last_values(IrExpr *total, IrExpr **at);
 // private.c
 void bind_private(Binding binding);
 void open_store_buffer(Binding binding);
+IrExpr *open_changed_bytes(IrExpr *now, IrExpr *before, IrExpr *bytes); // a loop over them; returns the offset
+void close_changed_bytes(void);
 void copy_out(IrExpr **at);
 
 #endif

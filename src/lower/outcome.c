@@ -82,6 +82,10 @@ static void combine_outcome(Outcome outcome, IrExpr *total, IrExpr *other) {
 static IrExpr *final_value(Outcome outcome, IrExpr *total) {
   Binding binding = outcome.binding;
   IrExpr *value = ir_field(total, outcome.field), *otherwise = outcome.initial;
+  // After `if (x > s) s = x`, s is still the NaN that it was.
+  bool is_extreme = binding.reducer == REDUCER_MAX || binding.reducer == REDUCER_MIN;
+  if (is_extreme && !frame->loop->nest->intrinsic)
+    return ir_select(ir_binary(value, binding.reducer == REDUCER_MAX ? ">" : "<", otherwise), value, otherwise);
   if (!has_second_field(binding))
     return frame->loop->nest->intrinsic ? value : reduced(binding, outcome.initial, value);
   double huge = binding.term->type.kind == 4 ? FLT_MAX : DBL_MAX;
@@ -167,15 +171,15 @@ void keep_last_values(IrExpr *total, IrExpr **at) {
     order = ir_add(ir_multiply(order, ir_use(loop->kernel->loops.items[3 * i + 2])), at[i]);
   FOR_EACH(outcome, loop->outcomes) {
     if (!outcome.assigned) continue;
-    IrExpr *is_set = outcome.assigned;
-    // Only the value tells whether a callee has set it. A NaN differs from itself, but is no change.
+    // Only the value tells whether a callee has set it. Comparing numbers would go wrong for NaN and -0.
     if (may_be_set_by_callee(outcome.binding.term)) {
-      Type type = outcome.binding.term->type;
-      IrExpr *is_number = ir_binary(operate("==", type, outcome.value, outcome.value), "||",
-                                    operate("==", type, outcome.initial, outcome.initial));
-      is_set = ir_binary(is_set, "||", ir_binary(is_number, "&&", operate("/=", type, outcome.value, outcome.initial)));
+      IrExpr *initial = ir_local("initial", outcome.value->type);
+      ir_assign(initial, outcome.initial);
+      open_changed_bytes(ir_address(outcome.value), ir_address(initial), ir_long(initial->type->size));
+      ir_assign(outcome.assigned, ir_int(1));
+      close_changed_bytes();
     }
-    ir_open_if(is_set);
+    ir_open_if(outcome.assigned);
     keep_later(total, outcome.field, outcome.value, order);
     ir_close();
   }

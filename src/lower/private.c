@@ -43,20 +43,28 @@ void bind_private(Binding binding) {
   rebind(binding.term, copy);
 }
 
-static IrExpr *byte_of(const Operand *object, IrExpr *offset) {
-  return ir_load(ir_offset(ir_cast(ir_pointer(I1, false), object->address), offset));
+static IrExpr *byte_of(IrExpr *address, IrExpr *offset) {
+  return ir_load(ir_offset(with_name(ir_cast(ir_pointer(I1, false), address), ""), offset));
+}
+
+IrExpr *open_changed_bytes(IrExpr *now, IrExpr *before, IrExpr *bytes) {
+  IrExpr *offset = ir_open_count(bytes);
+  ir_open_if(ir_binary(byte_of(now, offset), "!=", byte_of(before, offset)));
+  return offset;
+}
+
+void close_changed_bytes(void) {
+  ir_close();
+  ir_close();
 }
 
 // Other iterations may be storing other parts of the original.
 static void store_changes(Copy copy) {
   IrExpr **index = open_nest(copy.copy);
   const Operand *now = element(copy.copy, index), *before = element(copy.at_start, index);
-  IrExpr *offset = ir_open_count(element_bytes(now));
-  ir_open_if(ir_binary(byte_of(now, offset), "!=", byte_of(before, offset)));
-  IrExpr *original = with_name(ir_cast(ir_pointer(I1, false), element(copy.original, index)->address), "");
-  ir_assign(ir_load(ir_offset(original, offset)), byte_of(now, offset));
-  ir_close();
-  ir_close();
+  IrExpr *offset = open_changed_bytes(now->address, before->address, element_bytes(now));
+  ir_assign(byte_of(element(copy.original, index)->address, offset), byte_of(now->address, offset));
+  close_changed_bytes();
   close_nest(copy.copy);
   mark_written(copy.original);
 }

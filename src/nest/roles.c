@@ -156,6 +156,7 @@ static bool keeps_last_value(const Nest *nest, const Variable *variable) {
   if (keeps == KEEP_ALL || is_serial(nest) || nest->promise == PROMISE_NONE) return true;
   if (is_only_an_index(variable)) return false;
   if (!variable->is_read || keeps == KEEP_UNREAD) return !variable->is_read;
+  if (variable->place->root->is_in_clause) return true;
   return is_read_after(&nest->position, variable->place) || !is_always_set(iteration_of(nest), variable->place);
 }
 
@@ -167,6 +168,14 @@ static Obstacle decide_number(Nest *nest, const Variable *variable) {
   if (is_exposed && must_be_set && !is_serial(nest)) return carried_value(variable);
   if (!keeps_last_value(nest, variable))
     return take_role(nest, variable->term, is_exposed ? ROLE_COPIED : ROLE_PRIVATE);
+  // Different iterations may set the two parts of a complex number.
+  bool is_set_in_parts = false;
+  FOR_EACH(access, variable->accesses) is_set_in_parts |= access.writes && access.term->kind == TERM_PART;
+  if (is_set_in_parts && nest->promise == PROMISE_CONCURRENT && !is_serial(nest))
+    return take_role(nest, variable->term, ROLE_MERGED);
+  if (is_set_in_parts && !is_serial(nest) && (nest->promise == PROMISE_NONE || !variable->is_read))
+    return needs_order(variable->term, format("any iteration may set a part of '%s', which may be used afterwards",
+                                              term_text(variable->term)));
   // There is no telling whether a callee has set it to the value that it had.
   FOR_EACH(access, variable->accesses)
     if (access.writes && !access.defines && nest->promise == PROMISE_NONE && !is_serial(nest))

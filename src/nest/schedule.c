@@ -300,12 +300,27 @@ static Name subscripts_key(const Nest *nest, const Access *access) {
   return name_of(text_string(&key));
 }
 
+// By its subscripts alone, and not because a test keeps it to one iteration.
+static bool are_stores_apart(const Nest *nest, const Place *place) {
+  for (int i = 0; i < nest->levels.count; i++) {
+    const Survey *survey = survey_of(nest, i);
+    ReferenceList references = references_within(survey, place);
+    FOR_EACH(reference, references) {
+      Reference anywhere = *reference;
+      anywhere.pin = NULL;
+      if (reference->access.writes && directions_between(survey, &anywhere, &anywhere) & ~DIRECTION_EQUAL) return false;
+    }
+  }
+  return true;
+}
+
 // Two arrays that are only ever used with the same subscripts may turn out to be one array.
 void note_common_subscripts(Nest *nest) {
   Map keys = {0}, numbers = {0};
   FOR_EACH(access, nest->effects->accesses) {
     Name key = subscripts_key(nest, &access), known = map_get(&keys, access.place);
     bool is_common = key && (!known || known == key) && !is_used_by_callee(nest->effects, access.place);
+    if (!known) is_common = is_common && are_stores_apart(nest, access.place);
     map_put(&keys, access.place, (void *)(is_common ? key : "various"));
     if (is_common && !map_get(&numbers, key)) map_put(&numbers, key, NEW(int, numbers.count));
     map_put(&nest->subscripts, access.place, is_common ? map_get(&numbers, key) : NULL);

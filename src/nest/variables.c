@@ -15,12 +15,14 @@ static bool is_used_whole(const Effects *effects, const Place *structure) {
   return is_accessed_whole(effects, inherited) || is_used_by_callee(effects, structure);
 }
 
-// A component stands by itself unless it is one of many, or the statements also use its structure as a whole.
-static Term *variable_in(const Effects *effects, const Term *designator) {
+// A component stands by itself unless it is one of many, or the statements also use its structure as a whole or
+// give that a name, as they do the places in `named`.
+static Term *variable_in(const Effects *effects, const Term *designator, const Map *named) {
   TermList path = path_of(designator);
   FOR_EACH(part, path) {
     const Term *next = part_index + 1 < path.count ? path.items[part_index + 1] : NULL;
-    if (!next || next->kind != TERM_COMPONENT || part->rank || is_used_whole(effects, place_of(part))) return part;
+    if (!next || next->kind != TERM_COMPONENT || part->rank) return part;
+    if (is_used_whole(effects, place_of(part)) || map_get(named, place_of(part))) return part;
   }
   return NULL;
 }
@@ -57,11 +59,15 @@ static const Term *find_other_name(const Effects *effects, const Variable *varia
 
 VariableList written_variables(const Effects *effects) {
   VariableList all = {0}, written = {0};
-  Map by_key = {0}, is_written = {0};
+  Map by_key = {0}, is_written = {0}, named = {0};
+  FOR_EACH(access, effects->accesses) {
+    const Term *outer = outer_term(effects, access.term);
+    if (outer && outer != access.term && is_variable(outer)) map_put(&named, place_of(outer), &named);
+  }
   FOR_EACH(access, effects->accesses) {
     const Term *outer = outer_term(effects, access.term);
     if (!outer || !is_variable(outer)) continue;
-    Term *term = variable_in(effects, outer);
+    Term *term = variable_in(effects, outer, &named);
     Variable *variable = map_get(&by_key, term_key(term));
     if (!variable) {
       map_put(&by_key, term_key(term), variable = NEW(Variable, term, place_of(term), .is_read = false));

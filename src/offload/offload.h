@@ -22,7 +22,7 @@ struct Step {
   Stmt *statement; // the first that it stands for; each branch of a construct is a step of its own
   bool is_case;
   StepList body;
-  TermList device_values; // scalars in its limits or condition whose device copies are the ones to use
+  TermList device_values; // scalars in its limits or condition that must come from device copies
 };
 
 typedef struct Region {

@@ -96,6 +96,16 @@ static KernelLoop *lower_in_order(const Builder *builder, const Position *last, 
   return obstacle.text ? NULL : lower_nest(nest);
 }
 
+// Such as MAXVAL, or a function.
+static bool note_array_function(Term *term, void *values) {
+  bool takes_array = term->kind == TERM_CALL;
+  FOR_EACH(argument, term->operands) takes_array |= argument && argument->rank;
+  bool is_function = term->kind == TERM_CALL || (term->kind == TERM_INTRINSIC && !(term->intrinsic->flags & INQUIRY));
+  bool is_wanted = is_function && takes_array && !term->rank && is_number(term->type) && !fold(term);
+  if (is_wanted) PUSH(*(TermList *)values, term);
+  return !is_wanted;
+}
+
 static Step *launch_step(const Builder *builder, Nest *nest) {
   Step *step = NEW(Step, .launch = lower_nest(nest), .statement = nest->statement);
   if (step->launch && nest->checks_overlap)
@@ -110,9 +120,11 @@ static Step *launch_step(const Builder *builder, Nest *nest) {
     Term *term = access.term;
     bool is_own = nest->dialect->owns_scalars && term->kind == TERM_SYMBOL && !is_shared(builder, access.place) &&
                   !is_indirect_scalar(term);
-    bool is_host_integer = !term->rank && term->type.class == TYPE_INTEGER && !is_device_space(term_space(term));
-    if (is_host_integer && !is_own && !map_get(&builder->counters, access.place)) PUSH(step->device_values, term);
+    bool is_host_scalar = !term->rank && !is_device_space(term_space(term)) && can_fetch(access);
+    if (is_host_scalar && !is_own && !map_get(&builder->counters, access.place)) PUSH(step->device_values, term);
   }
+  FOR_EACH(level, nest->levels) walk_term(level.control, note_array_function, &step->device_values);
+  if (nest->shape) walk_term(nest->shape, note_array_function, &step->device_values);
   return step;
 }
 

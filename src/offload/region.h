@@ -36,6 +36,7 @@ void find_single_gang_loops(Builder *builder);
 Nest *nest_of_other_gangs(const Builder *builder, const Position *position); // NULL if nothing could tell them
 
 // steering.c
+bool can_fetch(Access access); // the host can get that number from the device
 bool host_can_steer(const Builder *builder, const Stmt *construct);
 Step *steering_step(Builder *builder, Stmt *construct);
 

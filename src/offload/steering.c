@@ -1,7 +1,7 @@
 // Sequential constructs around the parallel loops of a compute region. The host runs one if it has all that it needs.
 #include "offload/region.h"
 
-static bool can_fetch(Access access) {
+bool can_fetch(Access access) {
   Type type = access.term->type;
   return !access.writes && !access.is_sequence && is_number(type) && type.class != TYPE_COMPLEX && type.kind <= 8;
 }
@@ -50,8 +50,10 @@ static bool host_can_evaluate(const Builder *builder, const Stmt *statement) {
     bool is_host_scalar = !access.term->rank && term_space(access.term) == SPACE_HOST;
     if (!is_host_scalar || !(can_fetch(access) || is_current_on_host(builder, access.term))) return false;
   }
-  FOR_EACH(symbol, effects->outside)
-    if (symbol->is_declared_on_device) return false;
+  FOR_EACH(symbol, effects->outside) {
+    bool may_have_copy = symbol->is_declared_on_device || symbol->is_in_clause || symbol->rank || symbol->type.derived;
+    if (may_have_copy) return false;
+  }
   // Launches must be complete in themselves, with no jump from one to another.
   FOR_EACH(inner, statement->body)
     if (can_be_left(list_of(inner))) return false;

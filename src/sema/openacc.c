@@ -16,11 +16,13 @@ static bool lists_variables(Clause clause) {
 void resolve_clauses(Scope *scope, const Stmt *directive) {
   FOR_EACH(clause, directive->clauses) {
     if (is_one_of(clause.name, " default device_type bind routine ")) continue;
+    bool is_data_clause = lists_variables(clause) && !is_one_of(clause.name, " private firstprivate reduction ");
     FOR_EACH(expr, clause.variables) {
       const Term *term = resolve(scope, expr);
       if (lists_variables(clause) && !is_designator(term) && !scope->is_loaded)
         error_at(term_location(term), "'%s' is not a variable that is known here", term_text(term));
-      if (lists_variables(clause) && term->kind == TERM_SUBSCRIPT && operand(term, 0)->kind == TERM_SYMBOL)
+      if (is_data_clause && is_designator(term)) root_symbol(term)->is_in_clause = true;
+      if (is_data_clause && term->kind == TERM_SUBSCRIPT && operand(term, 0)->kind == TERM_SYMBOL)
         operand(term, 0)->symbol->has_section_in_clause = true;
     }
   }
