@@ -290,15 +290,17 @@ static int forward_device_buffers(Call *call) {
 int stage_call(Call *call) {
   if (call->routine->family == REFUSED) return forward_unstageable(call);
   Operand operands[2] = {0};
-  bool on_device[2] = {0}, from_bottom = false;
+  bool on_device[2] = {0}, from_bottom = false, is_constant = false;
   int count = read_operands(operands, call);
   for (int i = 0; i < count; i++) {
     on_device[i] = is_device_address(*operands[i].address);
     from_bottom |= !*operands[i].address;
+    is_constant |= on_device[i] && locate(as_pointer(*operands[i].address)).space == CUFC_CONSTANT;
   }
   if (!on_device[0] && !on_device[1] && !from_bottom) return forward(call);
-  // An MPI tells the kind of memory by the buffer's address, which under MPI_BOTTOM says nothing.
-  bool needs_staging = from_bottom || outlives_a_buffer(call, operands, count);
+  // An MPI tells the kind of memory by the buffer's address, which under MPI_BOTTOM says nothing. And launches take
+  // CONSTANT data from a copy on the host, which a direct receive would leave stale.
+  bool needs_staging = from_bottom || is_constant || outlives_a_buffer(call, operands, count);
   if (!needs_staging && may_go_direct(call->routine)) return forward_device_buffers(call);
   study_library();
   if (joins_two_groups(call)) {
