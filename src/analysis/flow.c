@@ -281,7 +281,8 @@ bool is_live_after(const Position *position, const Place *place) {
   Symbol *root = place->root;
   bool outlives_call = unit_scope(root->owner) != scope || root->is_dummy || root->is_result;
   if (outlives_call || root->storage || can_have_alias(place) || has(root, ATTR(VOLATILE))) return true;
-  if (scope->kind != SCOPE_PROGRAM && is_static(root) && is_exposed(unit->body, place)) return true;
+  bool is_recursive = scope->procedure && procedure_attributes(scope->procedure) & ATTR(RECURSIVE);
+  if (scope->kind != SCOPE_PROGRAM && is_static(root) && (is_recursive || is_exposed(unit->body, place))) return true;
   // Whatever the host goes on to store in it, its device copy keeps this value.
   if (root->is_in_clause) return true;
   FOR_EACH(contained, unit->units) {

@@ -80,6 +80,7 @@ typedef struct Nest {
   StmtList body;     // the statements that it stands for
   Position position; // of the last of them
   const Effects *effects;
+  bool has_onlookers; // OpenMP's threads and clauses, which may use any of its variables afterwards
 
   // The iterations: those of `levels`, the elements of `shape`, or `replicas` - 1 runs of the body. Else just one.
   Promise promise;

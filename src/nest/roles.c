@@ -43,7 +43,7 @@ static bool is_surely_carried(const Nest *nest, const Variable *variable) {
 }
 
 static bool is_live(const Nest *nest, const Variable *variable) {
-  return is_live_after(&nest->position, variable->place);
+  return nest->has_onlookers || is_live_after(&nest->position, variable->place);
 }
 
 // A procedure can be handed a thread's copy of its host's variable, but not of a module's.

@@ -75,10 +75,12 @@ void find_single_gang_loops(Builder *builder) {
 }
 
 // With NUM_GANGS, the statements outside the loops run once in each gang. Only a reduction, an atomic update or output
-// shows that. The first gang is taken to get all iterations of the loops, and its stores to shared data are enough.
+// shows that. The first gang is taken to get all iterations of the loops, and its stores to shared data are enough
+// unless they depend on what it has captured.
 typedef struct {
   const Builder *builder;
   bool counts_gangs;
+  Map differs; // places that hold another value in each gang, having got it from an atomic capture
 } Excerpt;
 
 static Reducer region_reducer(const Stmt *region, const Place *place) {
@@ -97,30 +99,59 @@ static bool is_gang_own(const Builder *builder, const Access *access) {
   return is_firstprivate || is_in_clause(builder->directive, OWN_CLAUSES, access->place);
 }
 
-static bool is_repeated(Excerpt *excerpt, Stmt *statement) {
+static bool find_gang_clause(Stmt *statement, void *found) {
+  *(bool *)found |= find_clause(statement, "gang") || find_clause(statement->directive, "gang");
+  return true;
+}
+
+// The gangs share out the loops of such a routine, so the first has run them all.
+static bool calls_gang_routine(const Effects *effects) {
+  bool found = false;
+  FOR_EACH(call, effects->calls) {
+    const Symbol *definition = call->symbol->statement ? NULL : visible_definition(call->symbol);
+    if (definition) walk_statements(definition->unit->body, find_gang_clause, &found);
+  }
+  return found;
+}
+
+static bool differs_by_gang(const Excerpt *excerpt, const Effects *effects) {
+  FOR_EACH(access, effects->accesses)
+    if (access.reads && map_get(&excerpt->differs, access.place)) return true;
+  return false;
+}
+
+// `is_chosen` says that a test which differs by gang leads to the statement.
+static bool is_repeated(Excerpt *excerpt, Stmt *statement, bool is_chosen) {
   const Effects *effects = effects_of(list_of(statement));
+  if (calls_gang_routine(effects)) return false;
   bool counts = effects->prints;
+  bool differs = is_chosen || find_clause(statement, "capture") || differs_by_gang(excerpt, effects);
   FOR_EACH(access, effects->accesses) {
-    if (!access.writes || is_gang_own(excerpt->builder, &access)) continue;
+    if (!access.writes) continue;
+    if (is_gang_own(excerpt->builder, &access)) {
+      if (differs) map_put(&excerpt->differs, access.place, excerpt);
+      continue;
+    }
     Reducer reducer = region_reducer(excerpt->builder->directive, access.place);
-    if (!reducer && !access.is_atomic && !is_atomic(statement)) return false;
+    if (!reducer && !access.is_atomic && !is_atomic(statement) && !differs) return false;
     counts |= reducer ? !is_idempotent(reducer) : !find_clause(statement, "write") && !find_clause(statement, "read");
   }
   excerpt->counts_gangs |= counts;
   return true;
 }
 
-static StmtList excerpt_of(Excerpt *excerpt, StmtList list) {
+static StmtList excerpt_of(Excerpt *excerpt, StmtList list, bool is_chosen) {
   StmtList kept = {0};
   FOR_EACH(statement, list) {
     bool is_construct = statement->kind >= STMT_IF && statement->kind != STMT_WHERE && statement->kind != STMT_FORALL &&
                         !is_atomic(statement);
     Stmt *copy = arena_copy(statement, sizeof *statement);
-    if (is_shared_out(statement) || (!is_construct && !is_repeated(excerpt, statement))) {
+    if (is_shared_out(statement) || (!is_construct && !is_repeated(excerpt, statement, is_chosen))) {
       *copy = (Stmt){.kind = STMT_CONTINUE, .span = statement->span, .scope = statement->scope}; // it may have a label
     } else if (is_construct) {
-      copy->body = excerpt_of(excerpt, statement->body);
-      copy->branches = excerpt_of(excerpt, statement->branches);
+      bool chooses = is_chosen || differs_by_gang(excerpt, own_effects(statement));
+      copy->body = excerpt_of(excerpt, statement->body, chooses);
+      copy->branches = excerpt_of(excerpt, statement->branches, chooses);
     }
     PUSH(kept, copy);
   }
@@ -131,8 +162,8 @@ Nest *nest_of_other_gangs(const Builder *builder, const Position *position) {
   const Stmt *region = builder->directive;
   const Clause *gangs = find_clause(region, "num_gangs");
   if (!equal(region->name, "parallel") || !gangs || gives_size_one(gangs)) return NULL;
-  Excerpt excerpt = {builder, false};
-  StmtList body = excerpt_of(&excerpt, region->body);
+  Excerpt excerpt = {.builder = builder};
+  StmtList body = excerpt_of(&excerpt, region->body, false);
   if (!excerpt.counts_gangs) return NULL;
   Builder alone = *builder;
   alone.is_single_launch = true;

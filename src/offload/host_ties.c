@@ -14,12 +14,16 @@ static bool find_ieee_call(Stmt *statement, void *found) {
 }
 
 // Modes are inherited by the procedures that are called, and their flags come back.
-static void mark_ieee_user(const Unit *unit) {
+static void mark_ieee_user(const Unit *unit, UnitList all) {
   if (map_get(&ieee_users, unit) || unit->scope->is_loaded) return;
   map_put(&ieee_users, unit, (void *)unit);
   FOR_EACH(call, effects_of(unit->body)->calls) {
     const Symbol *definition = call->symbol->statement ? NULL : visible_definition(call->symbol);
-    if (definition) mark_ieee_user(definition->unit);
+    if (definition) mark_ieee_user(definition->unit, all);
+    bool may_be_any =
+        call->symbol->is_dummy || has(call->symbol, ATTR(POINTER)) || (call->object && call->object->type.polymorphic);
+    for (int i = 0; may_be_any && i < all.count; i++)
+      if (all.items[i]->scope->procedure) mark_ieee_user(all.items[i], all);
   }
 }
 
@@ -27,7 +31,7 @@ void find_ieee_users(UnitList units) {
   FOR_EACH(unit, units) {
     bool found = false;
     walk_statements(unit->body, find_ieee_call, &found);
-    if (found) mark_ieee_user(unit);
+    if (found) mark_ieee_user(unit, units);
   }
 }
 

@@ -6,9 +6,7 @@
 
 // plan.c
 extern OffloadOptions offload_options;
-static inline Nest *nest_at(const Dialect *dialect, const Position *position) {
-  return new_nest(dialect, position, list_of(statement_at(position)));
-}
+Nest *nest_at(const Dialect *dialect, const Position *position);
 void report(const Stmt *statement, const char *pattern, ...) PRINTF_LIKE(2);
 void report_launch(const Stmt *statement, const Nest *nest);
 bool has_threads(const Unit *unit); // of OpenMP

@@ -47,9 +47,18 @@ static bool find_threads(Stmt *statement, void *found) {
 }
 
 bool has_threads(const Unit *unit) {
-  bool found = false;
-  walk_statements(unit->body, find_threads, &found);
-  return found;
+  static Map answers;
+  bool *found = map_get(&answers, unit);
+  if (found) return *found;
+  map_put(&answers, unit, found = NEW(bool, false));
+  walk_statements(unit->body, find_threads, found);
+  return *found;
+}
+
+Nest *nest_at(const Dialect *dialect, const Position *position) {
+  Nest *nest = new_nest(dialect, position, list_of(statement_at(position)));
+  nest->has_onlookers = has_threads(unit_scope(nest->statement->scope)->unit);
+  return nest;
 }
 
 // What a procedure may offload besides kernel loops.

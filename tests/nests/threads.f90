@@ -16,5 +16,15 @@ program threads
   end do
   a(:, :20) = a(:, :20) - 1
   if (any(a /= spread([20, 40, 60, 80], 2, 5000))) error stop 1
+  row = 0
+  do concurrent (i = 1:5000)
+    if (i == 7) row = 2
+    a(1, i) = i
+  end do
+  !$omp parallel private(row)
+  row = 5
+  !$omp end parallel
+  step = row
+  if (step /= 2) error stop 2
   print *, 'PASS'
 end program

@@ -34,6 +34,21 @@ contains
     element = -5
     view = 2 * view
   end subroutine
+
+  recursive subroutine through_saved(depth)
+    integer :: depth, values(200), i
+    integer, save :: last
+    if (depth == 0) then
+      do i = 1, 200
+        last = i
+        values(i) = last
+      end do
+    else
+      last = 0
+      call through_saved(0)
+      print *, last
+    end if
+  end subroutine
 end module
 
 program recurrences
@@ -86,6 +101,7 @@ program recurrences
     end associate
   end do
   print *, sum(b)
+  call through_saved(1)
   z = 0
   y = 0
   do concurrent (i = 1:n)
