@@ -4,8 +4,8 @@
 // Old code writes a(1) for a(*). --check still holds it to its allocation.
 static bool stands_for_assumed_size(const Term *array, int position, Dimension dimension) {
   return lower_options.checks && array->kind == TERM_SYMBOL && array->symbol->is_dummy &&
-         !has(array->symbol, ATTR(VALUE)) && position == array->rank - 1 && dimension.extent &&
-         ir_equals(dimension.extent, 1);
+         !has(array->symbol, ATTR(VALUE)) && position == array->rank - 1 &&
+         (has_false_size(array->symbol) || (dimension.extent && ir_equals(dimension.extent, 1)));
 }
 
 IrExpr *checked_subscript(const Term *array, int position, Dimension dimension, IrExpr *index) {
