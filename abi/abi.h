@@ -115,6 +115,7 @@ enum {
   CUFC_IF_APART = 524288,
   CUFC_IF_STACK_FITS = 1048576,
   CUFC_BEFORE_RESHAPING = 2097152, // stands alone, before the host reallocates what a compute region assigns to
+  CUFC_HAS_REALS = 4194304,        // a reason to decline once the program watches the IEEE state
 };
 
 // Each module with device data has one. It binds variable number `index` to the current device if that is still to do

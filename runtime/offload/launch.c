@@ -350,9 +350,15 @@ static bool is_unit_six_standard_output(void) {
   return descriptor_of && descriptor_of(&(int){6}) == 1;
 }
 
+// A procedure that reads IEEE flags or sets modes has called into other files, whose loops knew nothing of that.
+static _Atomic bool is_ieee_state_watched;
+void cufc_watch_ieee_state(void) { is_ieee_state_watched = true; }
+
 static bool gives_same_result(const CufcKernel *kernel, const Uses *uses) {
   bool is_plain = !(uses->how & CUFC_WHENEVER_POSSIBLE);
-  if (uses->lacks_result || fegetround() != FE_TONEAREST) return false;
+  if (uses->lacks_result) return false;
+  if (uses->how & CUFC_HAS_REALS && is_ieee_state_watched) return false;
+  if (fegetround() != FE_TONEAREST) return false;
   if (kernel->flags & CUFC_PRINTS && !is_unit_six_standard_output()) return false;
   if ((is_plain || uses->how & CUFC_IF_APART) && any_overlap(uses)) return false;
   return !is_plain || !any_belongs_to_openacc(uses);
@@ -367,7 +373,7 @@ void cufc_offer_launch(CufcKernelFinder *finder, const long long *bounds, long l
   lock_mappings();
   find_uses(kernel, &uses);
   bool lacks_size = needs_unknown_size(&uses), is_asked_for = how & CUFC_WHENEVER_POSSIBLE;
-  *is_launched = !lacks_size && iterations && gives_same_result(kernel, &uses);
+  *is_launched = !lacks_size && (iterations || is_asked_for) && gives_same_result(kernel, &uses);
   // Threads would take turns at the device, and move their data for each launch.
   if (*is_launched && !is_asked_for)
     *is_launched =

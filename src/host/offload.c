@@ -262,6 +262,7 @@ static int how_to_launch(const Region *region) {
   const KernelLoop *launch = region->steps.items[0]->launch;
   ask_for_limits(launch);
   int how = is_keeping(work->scope) && !region->is_fleeting ? 0 : CUFC_HAND_BACK;
+  if (has_reals(launch->nest)) how |= CUFC_HAS_REALS;
   if (launch->nest->dialect == &DEVICE_ARRAYS) how |= CUFC_IF_APART | CUFC_WAIT;
   if (region->choice == LAUNCH_IF_FASTER) return how;
   if (launch->nest->checks_overlap) how |= CUFC_IF_APART;

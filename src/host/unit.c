@@ -71,6 +71,7 @@ static void rewrite_unit(Unit *unit) {
   if (scope->kind == SCOPE_MODULE) match_overridden_dummies(scope);
   rewrite_specifications(scope, unit->body);
   bool runs = scope->kind != SCOPE_MODULE && !scope->is_interface;
+  if (unit->watches_ieee_state) add_once(scope, SLOT_ENTRY, "call @watch_ieee_state()");
   if (runs) begin_keeping_data(unit);
   if (runs) open_declared_data(scope);
   rewrite_statements(unit->body);

@@ -17,6 +17,8 @@ static bool may_turn_out_impossible(const KernelLoop *launch) {
       if (part->symbol && has(part->symbol, ATTR(OPTIONAL) | ATTR(POINTER) | ATTR(ALLOCATABLE))) return true;
   }
   const Nest *nest = launch->nest;
+  // A caller in another file may watch the IEEE state.
+  if (unit_scope(nest->statement->scope)->kind != SCOPE_PROGRAM && has_reals(nest)) return true;
   return nest->checks_overlap || nest->checks_stack || nest->effects->prints;
 }
 

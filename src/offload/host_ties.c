@@ -14,12 +14,20 @@ static bool find_ieee_call(Stmt *statement, void *found) {
 }
 
 // Modes are inherited by the procedures that are called, and their flags come back.
-static void mark_ieee_user(const Unit *unit, UnitList all) {
+static void mark_ieee_user(Unit *unit, UnitList all) {
   if (map_get(&ieee_users, unit) || unit->scope->is_loaded) return;
-  map_put(&ieee_users, unit, (void *)unit);
+  map_put(&ieee_users, unit, unit);
   FOR_EACH(call, effects_of(unit->body)->calls) {
     const Symbol *definition = call->symbol->statement ? NULL : visible_definition(call->symbol);
     if (definition) mark_ieee_user(definition->unit, all);
+    const Scope *interface = procedure_interface(call->symbol);
+    bool is_own = call->symbol->statement || (definition && !definition->unit->scope->is_loaded);
+    bool is_library = interface && (interface->is_library || starts_with(qualified_name(interface), "ieee_"));
+    if (!is_own && !is_library && offload_options.concurrent && !unit->watches_ieee_state) {
+      unit->watches_ieee_state = true;
+      report(unit->head ? unit->head : unit->end,
+             "from here on, loops with reals in other files stay on the host: this uses IEEE flags or modes");
+    }
     bool may_be_any =
         call->symbol->is_dummy || has(call->symbol, ATTR(POINTER)) || (call->object && call->object->type.polymorphic);
     for (int i = 0; may_be_any && i < all.count; i++)
@@ -41,12 +49,16 @@ static bool find_real_operation(Term *term, void *found) {
   return true;
 }
 
+bool has_reals(const Nest *nest) {
+  bool found = false;
+  walk_terms(nest->body, find_real_operation, &found);
+  return found;
+}
+
 const char *find_host_tie(const Nest *nest) {
-  bool has_reals = false;
-  if (map_get(&ieee_users, unit_scope(nest->statement->scope)->unit))
-    walk_terms(nest->body, find_real_operation, &has_reals);
-  return has_reals ? "the program reads IEEE flags or sets IEEE modes around it, and the device has neither"
-                   : nest->effects->host_tie;
+  if (map_get(&ieee_users, unit_scope(nest->statement->scope)->unit) && has_reals(nest))
+    return "the program reads IEEE flags or sets IEEE modes around it, and the device has neither";
+  return nest->effects->host_tie;
 }
 
 static bool leads_to_host(Symbol *component) {

@@ -42,6 +42,10 @@ typedef struct Region {
   struct Region *next; // the statement's next reduction
 } Region;
 
+// host_ties.c
+
+bool has_reals(const Nest *nest); // so it may raise IEEE flags, or depend on the modes
+
 // residence.c
 
 // Whether a procedure leaves data on the device between launches, and so sees to it before its host statements.

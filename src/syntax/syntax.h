@@ -263,6 +263,7 @@ struct Unit {
   UnitList units;            // after CONTAINS
   struct Scope *scope;       // set by sema
   bool keeps_data_on_device; // set by the offloader; a summary says it with KEEPS_DATA_DIRECTIVE
+  bool watches_ieee_state;   // set by the offloader: around calls into other files
   // Set by outline_procedures, for the summary.
   bool suits_loops;    // a loop in another file could run its body on the device
   const char *outline; // statements that stand for its body otherwise
