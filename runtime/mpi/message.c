@@ -268,7 +268,7 @@ static bool joins_two_groups(Call *call) {
 
 // The copy of a section with gaps is released when the call returns, which only a staged request survives.
 static bool is_temporary(Word address) {
-  const Block *block = block_find(as_pointer(address));
+  const Block *block = is_sentinel(address) ? NULL : block_find(as_pointer(address));
   return block && block->owner == OWNER_RUNTIME && !*block->site;
 }
 

@@ -1,5 +1,6 @@
 # Under ulimit -v, device data and host data share the room, however many workers are asked for.
 # needs: cpu
+[ -z "${SANITIZED:-}" ] || exit 77 # a sanitizer reserves terabytes
 $CUFC main.cuf -o plain
 $CUFC --check main.cuf -o checked
 printf 'real, device, allocatable :: a(:)\nallocate(a(9))\ncall look(a)\nend\n' >stray.cuf
