@@ -34,6 +34,7 @@ CUFC_ALWAYS_INLINE void cufc_await_turn(long long overlaps) {
   CufcThread thread = {header.scratch_bytes, header.arrivals};                                                         \
   CufcThread *t = &thread
 #define CUFC_ENTER_FIBER CUFC_ENTER
+#define CUFC_ROLLED _Pragma("unroll 1")
 #define CUFC_ENTER_ALONE                                                                                               \
   CUFC_ENTER;                                                                                                          \
   t->folded_block = CUFC_LONE_THREAD
@@ -192,6 +193,7 @@ typedef unsigned cufc_position;
   CufcThread *t = &thread
 #define CUFC_ENTER_FIBER CufcThread *t = given
 #define CUFC_ENTER_ALONE CUFC_ENTER
+#define CUFC_ROLLED
 #define CUFC_EACH_THREAD(probe, ...)                                                                                   \
   for (t->thread.z = 0; t->thread.z < t->block_size.z; t->thread.z++)                                                  \
     for (t->thread.y = 0; t->thread.y < t->block_size.y; t->thread.y++)                                                \

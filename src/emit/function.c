@@ -121,8 +121,8 @@ static void emit_compound(Output *out, const IrStatement *statement) {
   FOR_EACH(inner, statement->body) braced |= inner->kind == IR_SCRATCH;
   if (statement->kind == IR_LOOP) {
     FOR_EACH(step, statement->other) PUSH(steps, c_assignment(out, step));
-    line(out, "%sfor (; %s; %s) {", statement->is_parallel ? "CUFC_PARALLEL_1 " : "", c_expr(out, statement->value),
-         join(steps, ", "));
+    const char *hint = statement->stays_rolled ? "CUFC_ROLLED " : statement->is_parallel ? "CUFC_PARALLEL_1 " : "";
+    line(out, "%sfor (; %s; %s) {", hint, c_expr(out, statement->value), join(steps, ", "));
   }
   if (statement->kind == IR_IF) line(out, "if (%s) {", c_expr(out, statement->value));
   if (statement->kind == IR_SCOPE && braced) line(out, "{");

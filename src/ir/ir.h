@@ -105,7 +105,8 @@ struct IrStatement {
   IrExpr *target, *value;
   IrBlock body, other;
   int label;
-  bool is_parallel; // no pass of this loop depends on another
+  bool is_parallel;  // no pass of this loop depends on another
+  bool stays_rolled; // unrolling this loop would cost much time to compile
 };
 
 // What a function does, beside CUFC_SYNCHRONIZES and the other flags of a CufcKernel.

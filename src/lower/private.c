@@ -60,7 +60,14 @@ void close_changed_bytes(void) {
 
 // Other iterations may be storing other parts of the original.
 static void store_changes(Copy copy) {
-  IrExpr **index = open_nest(copy.copy);
+  enum { MOST_UNROLLED_BYTES = 64 }; // NVRTC takes over a minute for a few thousand tests of a byte
+  IrExpr *bytes = ir_multiply(size_of(copy.copy), element_bytes(copy.copy));
+  bool is_long = !ir_is_constant(bytes) || bytes->integer > MOST_UNROLLED_BYTES;
+  IrExpr **index = NEW_ARRAY(IrExpr *, copy.copy->rank);
+  for (int i = copy.copy->rank - 1; i >= 0; i--) {
+    index[i] = ir_open_count(extent_of(copy.copy, i));
+    ir_cursor.open->stays_rolled = is_long;
+  }
   const Operand *now = element(copy.copy, index), *before = element(copy.at_start, index);
   IrExpr *offset = open_changed_bytes(now->address, before->address, element_bytes(now));
   ir_assign(byte_of(element(copy.original, index)->address, offset), byte_of(now->address, offset));

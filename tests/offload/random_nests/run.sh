@@ -1,2 +1,2 @@
 # needs: python3
-python3 -B generate.py --seed 10 --cases 12
+python3 -B generate.py --seed 10 --cases 12 --jobs 4
