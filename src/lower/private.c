@@ -27,15 +27,37 @@ static Operand *new_copy(Term *term, bool needs_original, const Operand **origin
   return copy;
 }
 
+// NVRTC would unroll the loops over a few kilobytes, and then take minutes to keep it all in registers.
+static IrExpr **open_elements(const Operand *array) {
+  enum { MOST_UNROLLED_BYTES = 256 };
+  IrExpr *bytes = ir_multiply(size_of(array), element_bytes(array));
+  IrExpr **index = NEW_ARRAY(IrExpr *, array->rank);
+  for (int i = array->rank - 1; i >= 0; i--) {
+    index[i] = ir_open_count(extent_of(array, i));
+    ir_cursor.open->stays_rolled = ir_is_constant(bytes) && bytes->integer > MOST_UNROLLED_BYTES;
+  }
+  return index;
+}
+
+static void copy_elements(const Operand *to, const Operand *from) {
+  IrExpr **index = open_elements(to);
+  assign(element(to, index), element(from, index));
+  close_nest(to);
+}
+
 void bind_private(Binding binding) {
   Role role = binding.role;
   const Operand *original = NULL, *at_start = NULL;
   Operand *copy = new_copy(binding.term, role != ROLE_PRIVATE, &original);
   if (role == ROLE_COPIED) copy->present = original->present;
-  if (role == ROLE_MERGED) at_start = copy_of(unchecked(original), original->type);
-  if (role == ROLE_COPIED || role == ROLE_MERGED) {
+  if (role == ROLE_MERGED) {
+    at_start = temporary(original->type, original->length, original->rank, original->dimensions);
+    copy_elements(at_start, unchecked(original));
+    copy_elements(copy, at_start);
+  }
+  if (role == ROLE_COPIED) {
     ir_open_if(copy->present ? copy->present : ir_int(1));
-    assign(copy, at_start ? at_start : unchecked(original));
+    assign(copy, unchecked(original));
     ir_close();
   }
   if (role == ROLE_COPIED_OUT || role == ROLE_MERGED)
@@ -60,14 +82,7 @@ void close_changed_bytes(void) {
 
 // Other iterations may be storing other parts of the original.
 static void store_changes(Copy copy) {
-  enum { MOST_UNROLLED_BYTES = 64 }; // NVRTC takes over a minute for a few thousand tests of a byte
-  IrExpr *bytes = ir_multiply(size_of(copy.copy), element_bytes(copy.copy));
-  bool is_long = !ir_is_constant(bytes) || bytes->integer > MOST_UNROLLED_BYTES;
-  IrExpr **index = NEW_ARRAY(IrExpr *, copy.copy->rank);
-  for (int i = copy.copy->rank - 1; i >= 0; i--) {
-    index[i] = ir_open_count(extent_of(copy.copy, i));
-    ir_cursor.open->stays_rolled = is_long;
-  }
+  IrExpr **index = open_elements(copy.copy);
   const Operand *now = element(copy.copy, index), *before = element(copy.at_start, index);
   IrExpr *offset = open_changed_bytes(now->address, before->address, element_bytes(now));
   ir_assign(byte_of(element(copy.original, index)->address, offset), byte_of(now->address, offset));
