@@ -127,7 +127,8 @@ const Access *find_alias(const Effects *effects, const Place *place, bool must_w
 bool is_declared_in(const Effects *effects, const Symbol *symbol);
 bool is_invariant(const Effects *effects, Term *term); // it has one value throughout the statements
 bool has_invariant_subscripts(const Effects *effects, const Term *designator);
-bool is_safe_to_evaluate(Term *term); // by the host, at no cost, even if the program would never get to it
+bool is_safe_to_evaluate(Term *term);  // by the host, at no cost, even if the program would never get to it
+bool may_be_missing(const Term *term); // absent, unallocated or disassociated
 bool has_call(Term *term);
 
 // jumps.c
@@ -149,9 +150,8 @@ typedef struct Position {
 } Position;
 static inline Stmt *statement_at(const Position *position) { return position->list.items[position->index]; }
 
-bool is_exposed(StmtList statements, const Place *place);    // they may read the value that it had before them
-bool is_always_set(StmtList statements, const Place *place); // all of it, by the time that they end
-bool may_return_unset(StmtList body, Symbol *result);
+bool is_exposed(StmtList statements, const Place *place);         // they may read the value that it had before them
+bool is_always_set(StmtList statements, const Place *place);      // all of it, by the time that they end
 bool is_read_after(const Position *position, const Place *place); // by the statements up to the outermost position
 bool is_live_after(const Position *position, const Place *place); // by anything
 // A read comes before any store. No value passes between the trips of `parallel`, or of the loops around it.

@@ -21,7 +21,6 @@ typedef struct {
   Parts set;      // on every path to here
   Parts set_at_jumps;
   bool is_exposed;
-  bool is_returned; // so a RETURN reads it
   int steps, depth;
   struct {
     const Symbol *index;
@@ -120,8 +119,7 @@ static void follow_access(Flow *flow, const Access *access, bool is_certain) {
 
 static void follow_own(Flow *flow, const Stmt *statement) {
   const Effects *effects = own_effects(statement);
-  bool returns = flow->is_returned && statement->kind == STMT_RETURN;
-  if (is_used_by_callee(effects, flow->place) || returns) read_all(flow);
+  if (is_used_by_callee(effects, flow->place)) read_all(flow);
   flow->is_exposed |= statement->kind == STMT_INVALID;
   // A function need not be called, so what it would set does not count.
   FOR_EACH(access, effects->accesses) follow_access(flow, &access, !access.call || statement->kind == STMT_CALL);
@@ -221,37 +219,31 @@ static void follow(Flow *flow, StmtList list, int first) {
   }
 }
 
-static Flow followed(StmtList list, int first, const Place *place, bool is_returned) {
+static Flow followed(StmtList list, int first, const Place *place) {
   Symbol *symbol = place->symbol;
   int64_t parts = !symbol->rank && symbol->type.derived ? symbol->type.derived->components.count : 1;
   if (symbol->rank && !symbol->selector && has_constant_shape(symbol)) parts = declared_size(symbol);
-  Flow flow = {.place = place, .is_returned = is_returned};
+  Flow flow = {.place = place};
   flow.part_count = parts > 0 && parts <= MOST_PARTS ? (int)parts : 1;
   flow.set_at_jumps = all_parts(&flow);
   follow(&flow, list, first);
   return flow;
 }
 
-bool is_exposed(StmtList statements, const Place *place) { return followed(statements, 0, place, false).is_exposed; }
+bool is_exposed(StmtList statements, const Place *place) { return followed(statements, 0, place).is_exposed; }
 
 bool is_always_set(StmtList statements, const Place *place) {
-  Flow flow = followed(statements, 0, place, false);
+  Flow flow = followed(statements, 0, place);
   intersect(&flow.set, flow.set_at_jumps);
   read_all(&flow);
   return !flow.is_exposed;
-}
-
-bool may_return_unset(StmtList body, Symbol *result) {
-  Flow flow = followed(body, 0, variable_place(result), true);
-  read_all(&flow);
-  return flow.is_exposed || is_label_used(result->owner, unit_scope(result->owner)->unit->end);
 }
 
 static bool is_read_from(const Position *position, int first, const Place *place) {
   for (; position; position = position->outer, first = position ? position->index + 1 : 0) {
     // The later branches of a construct do not follow this one.
     bool is_branch = statement_at(position)->kind == STMT_BRANCH;
-    if (!is_branch && followed(position->list, first, place, false).is_exposed) return true;
+    if (!is_branch && followed(position->list, first, place).is_exposed) return true;
     Stmt *owner = (Stmt *)position->owner;
     bool comes_round = owner && (owner->kind == STMT_DO || owner->kind == STMT_CONCURRENT);
     if (comes_round && is_exposed(list_of(owner), place)) return true;
@@ -284,7 +276,7 @@ bool is_live_after(const Position *position, const Place *place) {
   bool is_recursive = scope->procedure && procedure_attributes(scope->procedure) & ATTR(RECURSIVE);
   if (scope->kind != SCOPE_PROGRAM && is_static(root) && (is_recursive || is_exposed(unit->body, place))) return true;
   // Whatever the host goes on to store in it, its device copy keeps this value.
-  if (root->is_in_clause) return true;
+  if (root->is_in_data_clause) return true;
   FOR_EACH(contained, unit->units) {
     Effects declarations = {0};
     add_declarations(&declarations, contained->scope);

@@ -120,10 +120,13 @@ bool is_invariant(const Effects *effects, Term *term) {
   return !(flags & DEVICE_ONLY);
 }
 
+bool may_be_missing(const Term *term) {
+  const Symbol *whole = whole_symbol(term);
+  return whole && has(whole, ATTR(OPTIONAL) | ATTR(POINTER) | ATTR(ALLOCATABLE));
+}
+
 static bool is_always_there(const Term *term) {
-  if (term->kind != TERM_SYMBOL) return false;
-  const Symbol *symbol = term->symbol;
-  return !has(symbol, ATTR(OPTIONAL) | ATTR(POINTER) | ATTR(ALLOCATABLE)) && !symbol->selector && !symbol->cray_pointer;
+  return term->kind == TERM_SYMBOL && !may_be_missing(term) && !term->symbol->selector && !term->symbol->cray_pointer;
 }
 
 bool is_safe_to_evaluate(Term *term) {

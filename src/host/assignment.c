@@ -181,7 +181,10 @@ static Allocation with_extents_in(Term *extents, int rank) {
 static const char *source_text(Term *source, const Term *left, bool is_repeated) {
   name_object(source);
   // Its subscripts are evaluated while the variable on the left still has its old shape.
-  is_repeated &&mentions(source, root_symbol(left)) ? fix_subscripts(source) : name_once(source);
+  if (is_repeated && mentions(source, root_symbol(left)))
+    fix_subscripts(source);
+  else
+    name_once(source);
   prepare_for_runtime(source);
   return described_text(source);
 }

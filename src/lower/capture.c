@@ -32,10 +32,6 @@ static bool is_array(Symbol *component) { return component->rank || has(componen
 
 bool has_open_length(const Term *term) { return term->type.class == TYPE_CHARACTER && term->type.length < 0; }
 
-bool may_be_missing(const Term *term) {
-  return whole_symbol(term) && has(whole_symbol(term), ATTR(OPTIONAL) | ATTR(POINTER) | ATTR(ALLOCATABLE));
-}
-
 static bool is_too_large_for_value(const Term *term) {
   enum { MOST_COMPONENTS = 32 };
   Type type = term->type;

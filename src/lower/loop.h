@@ -41,7 +41,6 @@ typedef struct LoopFrame {
 // capture.c
 IrArgument *push_from_host(Term *term, CufcArgumentKind kind);
 Operand *capture(Term *term);
-bool may_be_missing(const Term *term); // absent, unallocated or disassociated
 bool has_open_length(const Term *term);
 
 // outcome.c

@@ -6,11 +6,6 @@
 // When unsure: it cannot.
 #include "nest/internal.h"
 
-static bool may_be_absent(const Term *actual) {
-  const Symbol *whole = whole_symbol(actual);
-  return whole && has(whole, ATTR(OPTIONAL) | ATTR(POINTER) | ATTR(ALLOCATABLE));
-}
-
 int picked_dimension(const Term *call) {
   int64_t dimension = 1;
   Term *given = is_intrinsic(call, "transpose") ? NULL : intrinsic_argument(call, "dim");
@@ -24,7 +19,7 @@ bool can_pick_elements(const Term *call) {
   for (int i = 1; i < call->operands.count; i++)
     if (operand(call, i) && operand(call, i)->rank) return false;
   const Term *boundary = is_intrinsic(call, "eoshift") ? operand(call, 2) : NULL;
-  if (boundary && may_be_absent(boundary)) return false;
+  if (boundary && may_be_missing(boundary)) return false;
   return picked_dimension(call) >= 0 && is_number(call->type);
 }
 

@@ -156,7 +156,7 @@ static bool keeps_last_value(const Nest *nest, const Variable *variable) {
   if (keeps == KEEP_ALL || is_serial(nest) || nest->promise == PROMISE_NONE) return true;
   if (is_only_an_index(variable)) return false;
   if (!variable->is_read || keeps == KEEP_UNREAD) return !variable->is_read;
-  if (variable->place->root->is_in_clause) return true;
+  if (variable->place->root->is_in_data_clause) return true;
   return is_read_after(&nest->position, variable->place) || !is_always_set(iteration_of(nest), variable->place);
 }
 

@@ -51,7 +51,8 @@ static bool host_can_evaluate(const Builder *builder, const Stmt *statement) {
     if (!is_host_scalar || !(can_fetch(access) || is_current_on_host(builder, access.term))) return false;
   }
   FOR_EACH(symbol, effects->outside) {
-    bool may_have_copy = symbol->is_declared_on_device || symbol->is_in_clause || symbol->rank || symbol->type.derived;
+    bool may_have_copy =
+        symbol->is_declared_on_device || symbol->is_in_data_clause || symbol->rank || symbol->type.derived;
     if (may_have_copy) return false;
   }
   // Launches must be complete in themselves, with no jump from one to another.

@@ -21,7 +21,7 @@ void resolve_clauses(Scope *scope, const Stmt *directive) {
       const Term *term = resolve(scope, expr);
       if (lists_variables(clause) && !is_designator(term) && !scope->is_loaded)
         error_at(term_location(term), "'%s' is not a variable that is known here", term_text(term));
-      if (is_data_clause && is_designator(term)) root_symbol(term)->is_in_clause = true;
+      if (is_data_clause && is_designator(term)) root_symbol(term)->is_in_data_clause = true;
       if (is_data_clause && term->kind == TERM_SUBSCRIPT && operand(term, 0)->kind == TERM_SYMBOL)
         operand(term, 0)->symbol->has_section_in_clause = true;
     }

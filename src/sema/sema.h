@@ -80,7 +80,7 @@ struct Symbol {
   bool is_implicit; // first seen in an executable statement
   bool is_complete;
   bool points_at_parts;                          // somewhere in this file, at a component of each element of an array
-  bool is_in_clause, has_section_in_clause;      // of OpenACC, so it may be present; and in pieces
+  bool is_in_data_clause, has_section_in_clause; // of OpenACC, so it may be present; and in pieces
   bool is_declared_on_device, is_always_present; // by !$acc declare; and not just while its procedure runs
   bool is_offloaded;                             // an offloaded loop may leave it on the device
   Name storage;                                  // "common", "equivalence" or "namelist", if it is listed in one
